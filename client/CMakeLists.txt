@@ -1,0 +1,1 @@
+howdah_library(howdah_client USES howdah_common)

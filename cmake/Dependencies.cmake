@@ -1,0 +1,13 @@
+# Every library comes from the system; scripts/packages.sh lists the Debian packages.
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(Boost 1.81 REQUIRED COMPONENTS json)
+find_package(fmt REQUIRED)
+find_package(OpenSSL REQUIRED)
+find_package(Protobuf REQUIRED)
+find_package(pugixml REQUIRED)
+find_package(spdlog REQUIRED)
+pkg_check_modules(Highway REQUIRED IMPORTED_TARGET libhwy-contrib libhwy)
+pkg_check_modules(Isal REQUIRED IMPORTED_TARGET libisal)
+pkg_check_modules(RocksDB REQUIRED IMPORTED_TARGET rocksdb)
+pkg_check_modules(Sasl REQUIRED IMPORTED_TARGET libsasl2)
