@@ -1,0 +1,64 @@
+// What a handler knows about a call, and how it answers.
+#pragma once
+
+#include <google/protobuf/message_lite.h>
+
+#include <cstdint>
+#include <exception>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "common/auth/caller.h"
+
+namespace howdah::rpc {
+
+using Message = google::protobuf::MessageLite;
+
+struct Call {
+  const auth::Caller& caller;
+  // A client that sends a call again keeps both ids. The client id may be empty.
+  std::string_view client_id;
+  int32_t call_id = 0;
+};
+
+// A large `bytes` field that goes to the socket without being copied. The response must leave it unset.
+struct Attachment {
+  int field_number = 0;
+  std::string_view bytes;
+  std::shared_ptr<const void> owner;  // Keeps `bytes` valid; released once they are sent.
+};
+
+class OpenCall;
+
+// The right to answer one call, from any thread and at any time, even after the server has gone. Copies
+// share it: the first answer counts. If the last copy goes without an answer, the client gets kRetriable.
+class AnyReply {
+ public:
+  explicit AnyReply(std::shared_ptr<OpenCall> call) : call_(std::move(call)) {}
+
+  // Valid as long as this reply is.
+  const Call& call() const;
+  // The connection has closed, so nobody would hear an answer.
+  bool is_abandoned() const;
+
+  void Send(const Message& response, Attachment attachment = {}) const;
+  // For a response that is already serialised.
+  void SendEncoded(std::string_view response) const;
+  // An Error crosses with its code, any other exception as kIo.
+  void Fail(const std::exception& error) const;
+
+ private:
+  std::shared_ptr<OpenCall> call_;
+};
+
+template <typename Response>
+class Reply : public AnyReply {
+ public:
+  explicit Reply(AnyReply reply) : AnyReply(std::move(reply)) {}
+  void Send(const Response& response, Attachment attachment = {}) const {
+    AnyReply::Send(response, std::move(attachment));
+  }
+};
+
+}  // namespace howdah::rpc

@@ -1,0 +1,76 @@
+// A server for Hadoop RPC, version 9. It admits loopback callers as the owner of their socket, and anyone
+// with a token that one of its verifiers knows.
+//
+// Handlers run on the event loops, so a slow one delays other calls: for slow work, keep the Reply and
+// answer from another thread. An exception from a handler fails that call alone.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/auth/token.h"
+#include "common/net.h"
+#include "common/rpc/reply.h"
+
+namespace howdah::rpc {
+
+struct ServerOptions {
+  std::string role;             // "NameNode", for messages.
+  Endpoint address;             // Port 0 picks a free one.
+  std::string address_setting;  // The key that chose the address, for the error if it is in use.
+  // Event loops. A connection stays on one; with one loop, no two handlers run at once.
+  int threads = 1;
+  size_t max_request_bytes = 16 << 20;
+  std::string superuser_group;  // Empty: none.
+  std::vector<auth::TokenVerifier> token_verifiers;
+};
+
+class Server {
+ public:
+  using RawHandler = std::function<void(std::string_view request, const AnyReply& reply)>;
+
+  // Binds the address. Connections wait until Start.
+  explicit Server(ServerOptions options);
+  ~Server();
+
+  // Registers `Response handler(const Call&, Request&)`. Register everything before Start.
+  template <typename Request, typename Handler>
+  void Handle(std::string_view protocol, std::string_view method, Handler handler) {
+    HandleRaw(protocol, method, [handler](std::string_view bytes, const AnyReply& reply) {
+      Request request;
+      Decode(bytes, request);
+      reply.Send(handler(reply.call(), request));
+    });
+  }
+
+  // Registers `void handler(Request&, Reply<Response>)`, which may answer after it has returned.
+  template <typename Request, typename Response, typename Handler>
+  void HandleLater(std::string_view protocol, std::string_view method, Handler handler) {
+    HandleRaw(protocol, method, [handler](std::string_view bytes, const AnyReply& reply) {
+      Request request;
+      Decode(bytes, request);
+      handler(request, Reply<Response>(reply));
+    });
+  }
+
+  void HandleRaw(std::string_view protocol, std::string_view method, RawHandler handler);
+  // Parses a request, or throws kInvalidArgument.
+  static void Decode(std::string_view bytes, Message& request);
+
+  void Start();
+  // Sends the answers already given, as far as the sockets take them at once, and closes every connection.
+  // When it returns no handler is running. Not to be called from a handler; the destructor calls it.
+  void Stop();
+
+  // Numeric, with the real port.
+  const Endpoint& address() const;
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace howdah::rpc
