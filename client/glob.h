@@ -1,6 +1,8 @@
 // Hadoop's path patterns: * ? [a-z] [^a] {one,two} and \ to escape.
 #pragma once
 
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "client/file_system.h"
@@ -8,7 +10,17 @@
 namespace howdah {
 
 // What `pattern` matches, in order of path; empty if nothing does.
-// Throws kInvalidPath for a malformed pattern.
+// Throws kInvalidPath for a malformed pattern, and for braces that nest more than 32 deep or stand for more
+// than 16,384 alternatives.
 std::vector<FileStatus> Glob(FileSystem& file_system, const Path& pattern);
+
+// Path::Resolve for a pattern: the folder that a relative one starts at is taken literally.
+Path ResolvePattern(std::string_view text, const Config& config);
+
+// Whether `text` has a character with a special meaning.
+bool IsPattern(std::string_view text);
+
+// The pattern that matches `text` and nothing else.
+std::string EscapePattern(std::string_view text);
 
 }  // namespace howdah

@@ -19,6 +19,9 @@ class Path {
   // Completes what a user typed. Without a scheme it is on fs.defaultFS. A relative name starts at
   // /user/NAME on a cluster and at the working folder on file://. Throws kInvalidPath, also for "".
   static Path Resolve(std::string_view text, const Config& config);
+  // Two questions about what a user typed.
+  static bool IsRelative(std::string_view text);
+  static bool HasScheme(std::string_view text);
 
   const std::string& scheme() const { return scheme_; }        // "hdfs" or "file"
   const std::string& authority() const { return authority_; }  // "host:port"; empty for file://

@@ -1,0 +1,221 @@
+#include "client/glob.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "common/error.h"
+#include "common/text.h"
+
+namespace howdah {
+namespace {
+
+constexpr std::string_view kSpecial = "*?[{\\";
+constexpr size_t kMostAlternatives = 16384;
+constexpr int kDeepestBraces = 32;
+
+[[noreturn]] void ThrowMalformed(std::string_view pattern, std::string_view reason) {
+  throw Error(ErrorCode::kInvalidPath,
+              fmt::format("the pattern {} {}; put \\ before a character that is meant literally",
+                          Quoted(pattern), reason));
+}
+
+// Takes one UTF-8 character, or one stray byte, from the front. Characters compare as their code points do.
+std::string_view TakeCharacter(std::string_view& text) {
+  size_t length = 1;
+  if (static_cast<unsigned char>(text[0]) >= 0xC0) {
+    while (length < text.size() && (text[length] & 0xC0) == 0x80) ++length;
+  }
+  const std::string_view character = text.substr(0, length);
+  text.remove_prefix(length);
+  return character;
+}
+
+std::string_view TakeLiteral(std::string_view& pattern) {
+  if (pattern.size() > 1 && pattern[0] == '\\') pattern.remove_prefix(1);
+  return TakeCharacter(pattern);
+}
+
+bool TakeIf(std::string_view& pattern, char wanted) {
+  if (!pattern.starts_with(wanted)) return false;
+  pattern.remove_prefix(1);
+  return true;
+}
+
+// Takes one element other than * or a brace, and says whether it matches `character`.
+bool TakeElement(std::string_view& pattern, std::string_view character, std::string_view whole) {
+  if (pattern == "\\") ThrowMalformed(whole, "ends in a lone \\");
+  if (TakeIf(pattern, '?')) return true;
+  if (!TakeIf(pattern, '[')) return TakeLiteral(pattern) == character;
+  const bool negated = TakeIf(pattern, '^') || TakeIf(pattern, '!');
+  bool found = false;
+  do {
+    if (pattern.empty() || pattern[0] == '/') ThrowMalformed(whole, "has a [ without a ]");
+    const std::string_view low = TakeLiteral(pattern);
+    const bool is_range = pattern.size() > 1 && pattern[1] != ']' && TakeIf(pattern, '-');
+    const std::string_view high = is_range ? TakeLiteral(pattern) : low;
+    if (high < low) ThrowMalformed(whole, "has a range that runs backwards");
+    found = found || (low <= character && character <= high);
+  } while (!TakeIf(pattern, ']'));
+  return found != negated;
+}
+
+// Only the latest * is ever retried, so the time is at most the product of the two lengths.
+bool Matches(std::string_view pattern, std::string_view name) {
+  const std::string_view whole = pattern;
+  std::optional<std::string_view> after_star;
+  std::string_view name_at_star;
+  while (!name.empty()) {
+    if (TakeIf(pattern, '*')) {
+      after_star = pattern;
+      name_at_star = name;
+    } else if (pattern.empty() || !TakeElement(pattern, TakeCharacter(name), whole)) {
+      if (!after_star) return false;
+      TakeCharacter(name_at_star);
+      pattern = *after_star;
+      name = name_at_star;
+    }
+  }
+  return pattern.find_first_not_of('*') == std::string_view::npos;
+}
+
+// Takes text up to the end or, inside braces, up to the next , or }. Returns the brace-free patterns that it
+// stands for, and checks their form on the way.
+std::vector<std::string> TakeAlternatives(std::string_view& rest, int depth, std::string_view whole) {
+  if (depth > kDeepestBraces) ThrowMalformed(whole, fmt::format("nests braces over {} deep", kDeepestBraces));
+  std::vector<std::string> heads(1);
+  while (!rest.empty() && (depth == 0 || (rest[0] != ',' && rest[0] != '}'))) {
+    if (!TakeIf(rest, '{')) {
+      const char* start = rest.data();
+      TakeElement(rest, "", whole);
+      for (std::string& head : heads) head.append(start, rest.data());
+      continue;
+    }
+    std::vector<std::string> joined;
+    do {
+      for (const std::string& tail : TakeAlternatives(rest, depth + 1, whole)) {
+        if (joined.size() + heads.size() > kMostAlternatives) {
+          ThrowMalformed(whole, fmt::format("has over {} alternatives", kMostAlternatives));
+        }
+        for (const std::string& head : heads) joined.push_back(head + tail);
+      }
+    } while (TakeIf(rest, ','));
+    if (!TakeIf(rest, '}')) ThrowMalformed(whole, "has a { without a }");
+    heads = std::move(joined);
+  }
+  return heads;
+}
+
+// The one name that `component` matches, if it has no wildcard.
+std::optional<std::string> AsName(std::string_view component) {
+  std::string name;
+  while (!component.empty()) {
+    if (component[0] == '*' || component[0] == '?' || component[0] == '[') return std::nullopt;
+    name += TakeLiteral(component);
+  }
+  return name;
+}
+
+// Follows all alternatives down the tree together, so that they share each listing.
+class Walk {
+ public:
+  explicit Walk(FileSystem& file_system) : file_system_(file_system) {}
+
+  // `rests` are what remains of the alternatives that led to `path`. `known` is its status, if listed.
+  void Visit(const Path& path, const FileStatus* known, const std::vector<std::string_view>& rests) {
+    std::map<std::string, std::vector<std::string_view>> by_name;
+    std::map<std::string_view, std::vector<std::string_view>> by_wildcard;
+    bool ends_here = false;
+    for (std::string_view rest : rests) {
+      while (TakeIf(rest, '/')) continue;
+      const std::string_view component = rest.substr(0, rest.find('/'));
+      rest.remove_prefix(component.size());
+      if (component.empty()) {
+        ends_here = true;
+      } else if (const auto name = AsName(component)) {
+        if (*name != "." && *name != "..") by_name[*name].push_back(rest);
+      } else {
+        by_wildcard[component].push_back(rest);
+      }
+    }
+    if (ends_here) {
+      if (auto status = known != nullptr ? *known : Stat(path)) found_.push_back(*std::move(status));
+    }
+    if (known != nullptr && !known->is_directory) return;
+    for (const auto& [name, tails] : by_name) Visit(path / name, nullptr, tails);
+    if (by_wildcard.empty()) return;
+    for (const FileStatus& child : Children(path)) {
+      std::vector<std::string_view> matched;
+      for (const auto& [wildcard, tails] : by_wildcard) {
+        if (Matches(wildcard, child.path.name())) matched.insert(matched.end(), tails.begin(), tails.end());
+      }
+      if (!matched.empty()) Visit(child.path, &child, matched);
+    }
+  }
+
+  std::vector<FileStatus> TakeFound() {
+    std::ranges::sort(found_, {}, &FileStatus::path);
+    found_.erase(std::ranges::unique(found_, {}, &FileStatus::path).begin(), found_.end());
+    return std::move(found_);
+  }
+
+ private:
+  static bool MeansAbsent(const Error& error) {
+    return error.code() == ErrorCode::kNotFound || error.code() == ErrorCode::kNotADirectory;
+  }
+
+  std::optional<FileStatus> Stat(const Path& path) {
+    try {
+      return file_system_.Stat(path);
+    } catch (const Error& error) {
+      if (!MeansAbsent(error)) throw;
+      return std::nullopt;
+    }
+  }
+
+  std::vector<FileStatus> Children(const Path& path) {
+    try {
+      std::vector<FileStatus> entries = file_system_.List(path);
+      if (entries.size() == 1 && entries[0].path == path) entries.clear();
+      return entries;
+    } catch (const Error& error) {
+      if (!MeansAbsent(error)) throw;
+      return {};
+    }
+  }
+
+  FileSystem& file_system_;
+  std::vector<FileStatus> found_;
+};
+
+}  // namespace
+
+std::vector<FileStatus> Glob(FileSystem& file_system, const Path& pattern) {
+  std::string_view rest = pattern.location();
+  const std::vector<std::string> alternatives = TakeAlternatives(rest, 0, pattern.location());
+  Walk walk(file_system);
+  walk.Visit({pattern.scheme(), pattern.authority(), "/"}, nullptr,
+             {alternatives.begin(), alternatives.end()});
+  return walk.TakeFound();
+}
+
+Path ResolvePattern(std::string_view text, const Config& config) {
+  if (text.empty() || !Path::IsRelative(text)) return Path::Resolve(text, config);
+  const Path start = Path::Resolve(".", config);
+  const Path escaped(start.scheme(), start.authority(), EscapePattern(start.location()));
+  return Path::Resolve(fmt::format("{}/{}", escaped.ToString(), text), config);
+}
+
+bool IsPattern(std::string_view text) { return text.find_first_of(kSpecial) != std::string_view::npos; }
+
+std::string EscapePattern(std::string_view text) {
+  std::string escaped;
+  for (const char c : text) {
+    if (kSpecial.find(c) != std::string_view::npos || c == ']' || c == '}') escaped += '\\';
+    escaped += c;
+  }
+  return escaped;
+}
+
+}  // namespace howdah

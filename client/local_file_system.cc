@@ -1,0 +1,201 @@
+#include "client/local_file_system.h"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <mutex>
+
+#include "common/error.h"
+#include "common/file.h"
+#include "common/users.h"
+
+namespace howdah {
+namespace {
+
+constexpr uint64_t kBlockSize = 128 << 20;
+constexpr uint64_t kWriteBackBytes = 8 << 20;
+
+int64_t Milliseconds(const timespec& time) { return time.tv_sec * 1000 + time.tv_nsec / 1'000'000; }
+
+void ThrowIfSet(const std::error_code& error, std::string_view action, const Path& path) {
+  if (!error) return;
+  errno = error.value();
+  ThrowErrno(action, path.location());
+}
+
+class LocalInputFile final : public InputFile {
+ public:
+  explicit LocalInputFile(const Path& path)
+      // Without O_NONBLOCK, opening a named pipe would wait for a writer.
+      : file_(File::Open(path.location(), O_RDONLY | O_NONBLOCK)) {
+    struct stat status{};
+    if (fstat(file_.descriptor(), &status) != 0) ThrowErrno("examine", file_.name());
+    if (!S_ISREG(status.st_mode)) {
+      throw Error(ErrorCode::kInvalidArgument,
+                  fmt::format("cannot read {}: it is {}", file_.name(),
+                              S_ISDIR(status.st_mode) ? "a folder" : "not a regular file"));
+    }
+    size_ = status.st_size;
+  }
+
+  uint64_t size() const override { return size_; }
+  size_t ReadAt(uint64_t offset, std::span<char> buffer) override { return file_.ReadAt(offset, buffer); }
+
+ private:
+  File file_;
+  uint64_t size_ = 0;
+};
+
+class LocalOutputFile final : public OutputFile {
+ public:
+  LocalOutputFile(const Path& path, const CreateOptions& options)
+      : file_(File::Open(path.location(), O_WRONLY | O_CREAT | (options.overwrite ? O_TRUNC : O_EXCL),
+                         options.permission.value_or(0666))),
+        folder_(path.parent().location()) {
+    if (options.permission && fchmod(file_.descriptor(), *options.permission) != 0) {
+      ThrowErrno("set the permission of", file_.name());
+    }
+  }
+
+  void Write(std::string_view bytes) override {
+    file_.Write(bytes);
+    size_ += bytes.size();
+    const uint64_t whole_spans = size_ / kWriteBackBytes * kWriteBackBytes;
+    if (whole_spans == written_back_) return;
+    // A hint, so that Close has little left to wait for. Close reports any failure.
+    sync_file_range(file_.descriptor(), written_back_, whole_spans - written_back_, SYNC_FILE_RANGE_WRITE);
+    written_back_ = whole_spans;
+  }
+
+  void Close() override {
+    const File file = std::move(file_);
+    file.Sync();
+    SyncFolder(folder_);
+  }
+
+ private:
+  File file_;
+  std::string folder_;
+  uint64_t size_ = 0;
+  uint64_t written_back_ = 0;
+};
+
+class LocalFileSystem final : public FileSystem {
+ public:
+  std::optional<FileStatus> Stat(const Path& path) override {
+    struct stat status{};
+    const char* location = path.location().c_str();
+    // A link that leads nowhere still counts, so that reading it fails and nothing is skipped in silence.
+    if (stat(location, &status) != 0 && lstat(location, &status) != 0) {
+      if (errno == ENOENT || errno == ENOTDIR) return std::nullopt;
+      ThrowErrno("examine", path.location());
+    }
+    const bool is_directory = S_ISDIR(status.st_mode);
+    return FileStatus{.path = path,
+                      .is_directory = is_directory,
+                      .id = status.st_ino,
+                      .length = is_directory ? 0 : static_cast<uint64_t>(status.st_size),
+                      .block_size = is_directory ? 0 : kBlockSize,
+                      .replication = is_directory ? 0U : 1U,
+                      .permission = status.st_mode & 01777,
+                      .owner = CachedName(users_, status.st_uid, UserName),
+                      .group = CachedName(groups_, status.st_gid, GroupName),
+                      .modification_time_ms = Milliseconds(status.st_mtim),
+                      .access_time_ms = Milliseconds(status.st_atim)};
+  }
+
+  std::vector<FileStatus> List(const Path& path) override {
+    FileStatus self = StatExisting(path);
+    if (!self.is_directory) return {std::move(self)};
+    std::vector<FileStatus> entries;
+    std::error_code error;
+    for (std::filesystem::directory_iterator entry(path.location(), error), end; !error && entry != end;
+         entry.increment(error)) {
+      if (auto status = Stat(path / entry->path().filename().native())) entries.push_back(*std::move(status));
+    }
+    ThrowIfSet(error, "list", path);
+    std::ranges::sort(entries, {}, &FileStatus::path);
+    return entries;
+  }
+
+  std::vector<BlockLocation> Locate(const Path& path) override {
+    const uint64_t length = StatExisting(path).length;
+    std::vector<BlockLocation> blocks;
+    for (uint64_t offset = 0; offset < length; offset += kBlockSize) {
+      blocks.push_back({.offset = offset, .length = std::min(kBlockSize, length - offset)});
+    }
+    return blocks;
+  }
+
+  std::unique_ptr<InputFile> Open(const Path& path) override {
+    return std::make_unique<LocalInputFile>(path);
+  }
+
+  std::unique_ptr<OutputFile> Create(const Path& path, const CreateOptions& options) override {
+    if (options.create_parents) howdah::CreateFolders(path.parent().location());
+    return std::make_unique<LocalOutputFile>(path, options);
+  }
+
+  void CreateFolders(const Path& path, std::optional<uint32_t> permission) override {
+    if (const auto status = Stat(path); status && status->is_directory) return;
+    howdah::CreateFolders(path.location(), permission.value_or(0777));
+    if (permission) SetPermission(path, *permission);
+  }
+
+  void Rename(const Path& from, const Path& to, IfExists if_exists) override {
+    const unsigned flags = if_exists == IfExists::kFail ? RENAME_NOREPLACE : 0;
+    const std::string subject = fmt::format("{} to {}", from.location(), to.location());
+    if (renameat2(AT_FDCWD, from.location().c_str(), AT_FDCWD, to.location().c_str(), flags) != 0) {
+      ThrowErrno("rename", subject);
+    }
+    SyncFolder(to.parent().location());
+    if (from.parent() != to.parent()) SyncFolder(from.parent().location());
+  }
+
+  bool Delete(const Path& path, bool recursive) override {
+    if (path.is_root()) throw Error(ErrorCode::kInvalidPath, "cannot delete the root folder");
+    std::error_code error;
+    const bool deleted = recursive ? std::filesystem::remove_all(path.location(), error) > 0
+                                   : std::filesystem::remove(path.location(), error);
+    ThrowIfSet(error, "delete", path);
+    if (deleted) SyncFolder(path.parent().location());
+    return deleted;
+  }
+
+  void SetPermission(const Path& path, uint32_t permission) override {
+    if (chmod(path.location().c_str(), permission) != 0) ThrowErrno("set the permission of", path.location());
+    // Syncing takes a descriptor, which a file that we may not read does not give.
+    const File file(open(path.location().c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC), path.location());
+    if (file.is_open() && fsync(file.descriptor()) != 0 && errno != EINVAL) ThrowErrno("sync", file.name());
+  }
+
+ private:
+  using Names = std::map<uint32_t, std::string>;
+
+  FileStatus StatExisting(const Path& path) {
+    if (auto status = Stat(path)) return *std::move(status);
+    errno = ENOENT;
+    ThrowErrno("find", path.location());
+  }
+
+  std::string CachedName(Names& names, uint32_t id, std::string (*look_up)(uint32_t)) {
+    const std::lock_guard lock(mutex_);
+    const auto [entry, is_new] = names.try_emplace(id);
+    if (is_new) entry->second = look_up(id);
+    return entry->second;
+  }
+
+  std::mutex mutex_;  // Guards the names.
+  Names users_;
+  Names groups_;
+};
+
+}  // namespace
+
+std::unique_ptr<FileSystem> ConnectLocal() { return std::make_unique<LocalFileSystem>(); }
+
+}  // namespace howdah
