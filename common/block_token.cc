@@ -1,0 +1,85 @@
+#include "common/block_token.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "common/error.h"
+
+namespace howdah {
+namespace {
+
+using Identifier = proto::BlockTokenIdentifier;
+
+constexpr std::string_view kPurpose = "block token 1";
+// An identifier opens with the tag of its expiry time, and no other kind of token does.
+constexpr char kFirstByte = Identifier::kExpiryMsFieldNumber << 3;
+
+Identifier::Access AccessFor(BlockRight right) {
+  return right == BlockRight::kRead ? Identifier::READ : Identifier::WRITE;
+}
+
+Identifier Decode(std::string_view identifier) {
+  Identifier grant;
+  if (!grant.ParseFromArray(identifier.data(), static_cast<int>(identifier.size()))) {
+    throw Error(ErrorCode::kInvalidToken, "the block token is malformed");
+  }
+  return grant;
+}
+
+}  // namespace
+
+auth::Token BlockTokens::Issue(std::string_view user, const proto::Block& block, BlockRight right) const {
+  Identifier grant;
+  grant.set_expiry_ms(clock_->WallMs() + lifetime_.count());
+  grant.set_user(user.data(), user.size());
+  grant.set_pool_id(block.pool_id());
+  grant.set_block_id(block.id());
+  grant.add_access(AccessFor(right));
+  const std::string identifier = grant.SerializeAsString();
+  return auth::MakeToken(identifier, key_.Sign(kPurpose, identifier), kBlockTokenKind);
+}
+
+void BlockTokens::Check(const auth::Token& token, const proto::Block& block, BlockRight right) const {
+  if (token.identifier().empty()) {
+    throw Error(ErrorCode::kInvalidToken,
+                "the request has no block token; send the one that the NameNode gives with the block");
+  }
+  if (!key_.Verify(kPurpose, token.identifier(), token.password())) {
+    throw Error(ErrorCode::kInvalidToken, "the block token was not signed with this cluster's key");
+  }
+  CheckIdentifier(token.identifier(), block, right);
+}
+
+void BlockTokens::CheckIdentifier(std::string_view identifier, const proto::Block& block,
+                                  BlockRight right) const {
+  const Identifier grant = Decode(identifier);
+  CheckExpiry(grant);
+  if (grant.block_id() != block.id() || grant.pool_id() != block.pool_id()) {
+    throw Error(ErrorCode::kInvalidToken, fmt::format("the block token is not for block {}", block.id()));
+  }
+  if (std::ranges::count(grant.access(), AccessFor(right)) == 0) {
+    throw Error(ErrorCode::kInvalidToken, fmt::format("the block token does not allow {}",
+                                                      right == BlockRight::kRead ? "reading" : "writing"));
+  }
+}
+
+auth::TokenVerifier BlockTokens::LoginVerifier() const {
+  return [tokens = *this](std::string_view identifier) -> std::optional<auth::TokenGrant> {
+    if (!identifier.starts_with(kFirstByte)) return std::nullopt;
+    const Identifier grant = Decode(identifier);
+    tokens.CheckExpiry(grant);
+    return auth::TokenGrant{.kind = std::string(kBlockTokenKind),
+                            .user = grant.user(),
+                            .password = tokens.key_.Sign(kPurpose, identifier)};
+  };
+}
+
+void BlockTokens::CheckExpiry(const Identifier& grant) const {
+  if (static_cast<int64_t>(grant.expiry_ms()) < clock_->WallMs()) {
+    throw Error(ErrorCode::kInvalidToken,
+                "the block token has expired; if it is new, compare the clocks of the NameNode and DataNode");
+  }
+}
+
+}  // namespace howdah
