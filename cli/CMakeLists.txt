@@ -1,0 +1,3 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+add_executable(howdah ${sources})
+target_link_libraries(howdah PRIVATE howdah_client)

@@ -1,0 +1,29 @@
+// The commands of the `howdah` program. Each returns the exit status, or throws Error.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "common/config.h"
+
+namespace howdah::cli {
+
+struct Invocation {
+  std::string config_folder;           // --config
+  bool local = false;                  // --local
+  std::string command;                 // "dfs"
+  std::vector<std::string> arguments;  // What follows the command.
+
+  Config LoadConfig() const { return local ? Config::Local() : Config::Find(config_folder); }
+};
+
+int RunCluster(const Invocation& invocation);
+int RunDfs(const Invocation& invocation);
+int RunExample(const Invocation& invocation);
+
+int RunNameNodeCommand(const Invocation& invocation);
+int RunDataNodeCommand(const Invocation& invocation);
+int RunResourceManagerCommand(const Invocation& invocation);
+int RunNodeManagerCommand(const Invocation& invocation);
+
+}  // namespace howdah::cli

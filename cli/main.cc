@@ -1,0 +1,74 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
+#include "cli/command.h"
+#include "cli/options.h"
+#include "common/text.h"
+
+namespace howdah::cli {
+namespace {
+
+struct Command {
+  std::string_view name;
+  std::string_view summary;
+  int (*run)(const Invocation&);
+};
+
+constexpr std::array kCommands = {
+    Command{"example", "run an example job", RunExample},
+};
+
+std::string Description() {
+  std::string text = "A distributed file system and MapReduce, compatible with Hadoop.\n\nCommands:\n";
+  for (const Command& command : kCommands)
+    text += fmt::format("  {:<17} {}\n", command.name, command.summary);
+  return text + "\n`howdah COMMAND --help` tells more.";
+}
+
+[[noreturn]] void ShowVersion(const std::string& /*value*/) {
+  fmt::print("Howdah {}\n", HOWDAH_VERSION);
+  std::exit(0);
+}
+
+int Run(std::vector<std::string> words) {
+  Invocation invocation;
+  const Syntax syntax{
+      .usage = "howdah [--config DIR | --local] COMMAND [ARGUMENT...]",
+      .description = Description(),
+      .options = {{"config", "DIR",
+                   "the folder of core-site.xml; default: $HOWDAH_CONF_DIR, $HADOOP_CONF_DIR,\n"
+                   "                    /etc/howdah, then the cluster of `howdah cluster start`",
+                   [&](const std::string& folder) {
+                     if (folder.empty()) RefuseUsage(syntax, "--config needs a value");
+                     invocation.config_folder = folder;
+                   }},
+                  {"local", nullptr, "use local files and no daemons",
+                   [&](const std::string&) { invocation.local = true; }},
+                  {"version", nullptr, "print the version", ShowVersion}},
+      .options_come_first = true};
+  words = Parse(syntax, std::move(words));
+  if (words.empty()) RefuseUsage(syntax, "name a command");
+  if (invocation.local && !invocation.config_folder.empty()) {
+    RefuseUsage(syntax, "give --config or --local, not both");
+  }
+  const auto* command = std::ranges::find(kCommands, words[0], &Command::name);
+  if (command == kCommands.end()) RefuseUsage(syntax, fmt::format("unknown command {}", Quoted(words[0])));
+  invocation.command = words[0];
+  invocation.arguments.assign(words.begin() + 1, words.end());
+  return command->run(invocation);
+}
+
+}  // namespace
+}  // namespace howdah::cli
+
+int main(int argc, char** argv) {
+  try {
+    return howdah::cli::Run({argv + 1, argv + argc});
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "howdah: {}\n", howdah::Printable(error.what()));
+    return 1;
+  }
+}
