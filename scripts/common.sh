@@ -1,0 +1,44 @@
+# shellcheck shell=bash
+# What the scripts share. Source this file; it moves to the root of the checkout.
+set -euo pipefail
+
+cd "$(dirname "$(realpath "${BASH_SOURCE[0]}")")/.."
+source scripts/packages.sh
+
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/howdah
+
+# Prints the comment that opens the running script.
+usage() { sed -n '2,/^[^#]/s/^# \?//p' "scripts/${0##*/}"; }
+
+# cached_folder NAME RECIPE_FILE INSTALL_FUNCTION
+# Prints a folder that the function has filled from this version of the recipe, at most once per machine.
+cached_folder() (
+  folder=$cache/$1-$(sha256sum <"$2" | cut -c1-12)
+  mkdir -p "$cache"
+  exec 9>"$folder.lock"
+  flock 9
+  if [[ ! -e $folder/complete ]]; then
+    echo "Installing $2 into $folder" >&2
+    rm -rf "$folder"
+    "$3" "$folder" "$2" >&2 || exit
+    touch "$folder/complete"
+  fi
+  echo "$folder"
+)
+
+install_python_tools() { /usr/bin/python3 -m venv "$1" && "$1/bin/pip" install -q -r "$2"; }
+
+install_jars() { mvn -B -q -f "$2" dependency:copy-dependencies -DoutputDirectory="$1"; }
+
+# Puts python, pytest, ruff and mypy on the path.
+use_python_tools() {
+  install_packages python
+  PATH=$(cached_folder python tests/requirements.txt install_python_tools)/bin:$PATH
+}
+
+# Tells the tests where Hadoop's client is.
+use_hadoop_jars() {
+  install_packages interop
+  HOWDAH_HADOOP_JARS=$(cached_folder hadoop tests/interop/pom.xml install_jars)
+  export HOWDAH_HADOOP_JARS
+}

@@ -1,0 +1,41 @@
+# shellcheck shell=bash
+# The Debian 12 packages that Howdah needs, by purpose. Source this file.
+
+declare -A packages=(
+  [build]="g++ cmake ninja-build pkg-config ccache mold
+    libboost1.81-dev libboost-json1.81-dev librocksdb-dev libprotobuf-dev protobuf-compiler
+    libspdlog-dev libfmt-dev libisal-dev libhwy-dev libpugixml-dev
+    libsasl2-dev libsasl2-modules libssl-dev catch2 librapidcheck-dev"
+  [python]="python3 python3-venv"
+  [lint]="clang-format-19 clang-tidy-19 shellcheck git"
+  [faults]="e2fsprogs mount util-linux"
+  [interop]="openjdk-17-jre-headless maven hdfs-cli"
+)
+
+# install_packages PURPOSE...
+# Installs those that are missing. Where it cannot, it lists them and fails.
+install_packages() {
+  local purpose package wanted=() missing=() as_root=()
+  for purpose in "$@"; do
+    read -rd '' -a wanted <<<"${packages[$purpose]}" || true
+    if ! command -v dpkg-query >/dev/null; then
+      echo "This is not Debian; make sure that you have the likes of: ${wanted[*]}" >&2
+      continue
+    fi
+    for package in "${wanted[@]}"; do
+      [[ $(dpkg-query -Wf '${db:Status-Status} ' "$package" 2>/dev/null) =~ (^| )installed ]] ||
+        missing+=("$package")
+    done
+  done
+  ((${#missing[@]})) || return 0
+
+  echo "Installing ${missing[*]}" >&2
+  ((EUID == 0)) || as_root=(sudo)
+  local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+  # One broken source fails the update, yet the packages may well come from another.
+  "${apt[@]}" update >&2 || true
+  "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2 && return 0
+  printf 'Cannot install the missing packages. Have root run this, then try again:\n  %s\n' \
+    "apt-get install ${missing[*]}" >&2
+  return 1
+}
