@@ -23,6 +23,7 @@ enum class ErrorCode {
   kUnavailable,  // A server cannot be reached, or stopped answering.
   kUnsupported,
   kNoSuchMethod,
+  kNoSuchProtocol,
   kRetriable,
   kStandby,
   kBeingWritten,  // Another writer holds the file's lease.

@@ -1,10 +1,13 @@
 #include "common/file.h"
 
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
+#include <climits>
 #include <filesystem>
 
 #include "common/error.h"
@@ -96,6 +99,16 @@ uint64_t File::Size() const {
   struct stat status{};
   if (fstat(descriptor_, &status) != 0) ThrowErrno("examine", name_);
   return status.st_size;
+}
+
+bool WaitReadable(int descriptor, std::chrono::milliseconds patience) {
+  const auto start = std::chrono::steady_clock::now();
+  pollfd watched{.fd = descriptor, .events = POLLIN};
+  return 0 < Checked("wait for", "input", [&] {
+           const auto waited = floor<std::chrono::milliseconds>(std::chrono::steady_clock::now() - start);
+           return poll(&watched, 1,
+                       static_cast<int>(std::clamp<int64_t>((patience - waited).count(), 0, INT_MAX)));
+         });
 }
 
 std::string ReadFile(const std::string& path) { return File::Open(path, O_RDONLY).ReadToEnd(); }

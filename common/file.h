@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 
+#include <chrono>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -46,6 +47,9 @@ class File {
   int descriptor_ = -1;
   std::string name_;
 };
+
+// Whether a read of `descriptor` would return at once, after waiting at most `patience` for that.
+bool WaitReadable(int descriptor, std::chrono::milliseconds patience);
 
 std::string ReadFile(const std::string& path);
 

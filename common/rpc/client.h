@@ -7,8 +7,6 @@
 // idempotent or recognise those ids.
 #pragma once
 
-#include <google/protobuf/message_lite.h>
-
 #include <chrono>
 #include <memory>
 #include <optional>
@@ -18,10 +16,9 @@
 
 #include "common/auth/token.h"
 #include "common/net.h"
+#include "common/rpc/framing.h"
 
 namespace howdah::rpc {
-
-using Message = google::protobuf::MessageLite;
 
 struct ClientOptions {
   std::string role;  // The server's, such as "NameNode", for messages.

@@ -1,8 +1,6 @@
 // What a handler knows about a call, and how it answers.
 #pragma once
 
-#include <google/protobuf/message_lite.h>
-
 #include <cstdint>
 #include <exception>
 #include <memory>
@@ -10,10 +8,9 @@
 #include <string_view>
 
 #include "common/auth/caller.h"
+#include "common/rpc/framing.h"
 
 namespace howdah::rpc {
-
-using Message = google::protobuf::MessageLite;
 
 struct Call {
   const auth::Caller& caller;

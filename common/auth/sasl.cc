@@ -1,0 +1,248 @@
+#include "common/auth/sasl.h"
+
+#include <fmt/core.h>
+#include <sasl/sasl.h>
+#include <sasl/saslplug.h>
+#include <sasl/saslutil.h>
+
+#include <array>
+#include <cstring>
+#include <exception>
+#include <mutex>
+#include <vector>
+
+#include "common/error.h"
+#include "common/text.h"
+
+namespace howdah::auth {
+namespace {
+
+constexpr const char* kService = "";
+constexpr const char* kPasswordPlugin = "howdah";
+
+// Cyrus SASL has state of its own and, by default, no locks. Logins are short, so they take turns.
+std::mutex library_mutex;
+
+std::string ToBase64(std::string_view bytes) {
+  std::string text(bytes.size() / 3 * 4 + 5, '\0');
+  unsigned size = 0;
+  sasl_encode64(bytes.data(), bytes.size(), text.data(), text.size(), &size);
+  text.resize(size);
+  return text;
+}
+
+std::string FromBase64(std::string_view text) {
+  std::string bytes(text.size() + 1, '\0');
+  unsigned size = 0;
+  if (sasl_decode64(text.data(), text.size(), bytes.data(), bytes.size(), &size) != SASL_OK) {
+    throw Error(ErrorCode::kInvalidToken, "the token's identifier is not in base64");
+  }
+  bytes.resize(size);
+  return bytes;
+}
+
+template <typename Function>
+sasl_callback_t Callback(unsigned long id, Function* function, void* context = nullptr) {
+  return {id, reinterpret_cast<int (*)()>(reinterpret_cast<void (*)()>(function)), context};
+}
+
+int StayQuiet(void*, int, const char*) { return SASL_OK; }
+
+// Other mechanisms would pull in their libraries, and the system's SASL settings are not ours.
+int LoadOnlyDigestPlugin(void*, const char* file, sasl_verify_type_t type) {
+  return type == SASL_VRFY_PLUGIN && std::strstr(file, "libdigestmd5") != nullptr ? SASL_OK : SASL_CONTINUE;
+}
+
+const sasl_callback_t* LibraryCallbacks() {
+  static const std::array callbacks = {Callback(SASL_CB_LOG, StayQuiet),
+                                       Callback(SASL_CB_VERIFYFILE, LoadOnlyDigestPlugin),
+                                       sasl_callback_t{SASL_CB_LIST_END}};
+  return callbacks.data();
+}
+
+void CheckSetUp(int result) {
+  if (result == SASL_OK || result == SASL_CONTINUE) return;
+  throw Error(ErrorCode::kUnsupported,
+              fmt::format("cannot set up SASL {}: {}; install the package libsasl2-modules", kSaslMechanism,
+                          sasl_errstring(result, nullptr, nullptr)));
+}
+
+struct Conversation {
+  ~Conversation() {
+    const std::lock_guard lock(library_mutex);
+    sasl_dispose(&handle);
+  }
+
+  void AuthenticateOnly() const {
+    const sasl_security_properties_t properties{.min_ssf = 0, .max_ssf = 0};
+    CheckSetUp(sasl_setprop(handle, SASL_SEC_PROPS, &properties));
+  }
+
+  sasl_conn_t* handle = nullptr;
+};
+
+// The server's library asks a plug-in for passwords. This is what ours works on during one Verify.
+struct PasswordLookup {
+  void Find(std::string_view user) {
+    if (!login.identifier.empty()) return;
+    const std::string identifier = FromBase64(user.substr(0, user.find('@')));
+    for (const TokenVerifier& verifier : verifiers) {
+      if (auto grant = verifier(identifier)) {
+        login = {identifier, std::move(*grant)};
+        return;
+      }
+    }
+    throw Error(ErrorCode::kInvalidToken, "the token is of a kind that this server does not accept");
+  }
+
+  std::span<const TokenVerifier> verifiers;
+  SaslServer::Login login;
+  std::exception_ptr failure;
+};
+
+PasswordLookup* current_lookup = nullptr;  // Guarded by library_mutex.
+
+int SupplyPassword(void*, sasl_server_params_t* server, unsigned flags, const char* user, unsigned size) {
+  if ((flags & SASL_AUXPROP_AUTHZID) != 0 && !current_lookup->login.identifier.empty()) return SASL_OK;
+  try {
+    current_lookup->Find({user, size});
+  } catch (const std::exception&) {
+    current_lookup->failure = std::current_exception();
+    return SASL_NOUSER;
+  }
+  const std::string password = ToBase64(current_lookup->login.grant.password);
+  server->utils->prop_erase(server->propctx, SASL_AUX_PASSWORD);
+  return server->utils->prop_set(server->propctx, SASL_AUX_PASSWORD, password.data(),
+                                 static_cast<int>(password.size()));
+}
+
+int DescribePasswordPlugin(const sasl_utils_t*, int, int* version, sasl_auxprop_plug_t** plugin,
+                           const char*) {
+  static sasl_auxprop_plug_t description{.auxprop_lookup = SupplyPassword,
+                                         .name = const_cast<char*>(kPasswordPlugin)};
+  *version = SASL_AUXPROP_PLUG_VERSION;
+  *plugin = &description;
+  return SASL_OK;
+}
+
+int SetUpServerLibrary() {
+  const int result = sasl_server_init(LibraryCallbacks(), "howdah");
+  return result == SASL_OK ? sasl_auxprop_add_plugin(kPasswordPlugin, DescribePasswordPlugin) : result;
+}
+
+}  // namespace
+
+struct SaslServer::State {
+  std::span<const TokenVerifier> verifiers;
+  Conversation conversation;
+};
+
+SaslServer::SaslServer(std::span<const TokenVerifier> verifiers) : state_(std::make_unique<State>()) {
+  state_->verifiers = verifiers;
+  const std::lock_guard lock(library_mutex);
+  static const int set_up = SetUpServerLibrary();
+  CheckSetUp(set_up);
+  CheckSetUp(sasl_server_new(kService, kSaslServerId, nullptr, nullptr, nullptr, nullptr, SASL_SUCCESS_DATA,
+                             &state_->conversation.handle));
+  state_->conversation.AuthenticateOnly();
+}
+
+SaslServer::~SaslServer() = default;
+
+std::string SaslServer::Challenge() {
+  const std::lock_guard lock(library_mutex);
+  const char* output = nullptr;
+  unsigned size = 0;
+  CheckSetUp(sasl_server_start(state_->conversation.handle, kSaslMechanism, nullptr, 0, &output, &size));
+  return {output, size};
+}
+
+SaslServer::Login SaslServer::Verify(std::string_view response) {
+  const std::lock_guard lock(library_mutex);
+  PasswordLookup lookup{.verifiers = state_->verifiers};
+  current_lookup = &lookup;
+  const char* output = nullptr;
+  unsigned size = 0;
+  const std::string terminated(response);
+  const int result =
+      sasl_server_step(state_->conversation.handle, terminated.c_str(), terminated.size(), &output, &size);
+  current_lookup = nullptr;
+  if (lookup.failure) std::rethrow_exception(lookup.failure);
+  if (lookup.login.identifier.empty()) {
+    throw Error(ErrorCode::kInvalidToken, fmt::format("the {} response is malformed", kSaslMechanism));
+  }
+  if (result != SASL_OK) {
+    throw Error(ErrorCode::kInvalidToken,
+                fmt::format("the {} token has the wrong password; was it made with another cluster's key "
+                            "(howdah.cluster.key.file)?",
+                            lookup.login.grant.kind));
+  }
+  lookup.login.confirmation.assign(output, size);
+  return std::move(lookup.login);
+}
+
+struct SaslClient::State {
+  static int SupplyName(void* state, int id, const char** name, unsigned* size) {
+    const std::string_view chosen =
+        id == SASL_CB_AUTHNAME ? std::string_view(static_cast<State*>(state)->name) : "";
+    *name = chosen.data();
+    if (size != nullptr) *size = chosen.size();
+    return SASL_OK;
+  }
+
+  static int SupplySecret(sasl_conn_t*, void* state, int, sasl_secret_t** secret) {
+    *secret = reinterpret_cast<sasl_secret_t*>(static_cast<State*>(state)->secret.data());
+    return SASL_OK;
+  }
+
+  std::string Step(std::string_view input, int expected) const {
+    const std::lock_guard lock(library_mutex);
+    const char* output = nullptr;
+    unsigned size = 0;
+    const std::string terminated(input);
+    if (sasl_client_step(conversation.handle, terminated.c_str(), terminated.size(), nullptr, &output,
+                         &size) != expected) {
+      throw Error(ErrorCode::kInvalidToken, fmt::format("the server failed its part of the token login: {}",
+                                                        Printable(sasl_errdetail(conversation.handle))));
+    }
+    return output == nullptr ? std::string() : std::string(output, size);
+  }
+
+  std::string name;
+  std::vector<char> secret;  // A sasl_secret_t.
+  std::array<sasl_callback_t, 4> callbacks = {
+      Callback(SASL_CB_AUTHNAME, SupplyName, this), Callback(SASL_CB_USER, SupplyName, this),
+      Callback(SASL_CB_PASS, SupplySecret, this), sasl_callback_t{SASL_CB_LIST_END}};
+  Conversation conversation;
+};
+
+SaslClient::SaslClient(const Token& token) : state_(std::make_unique<State>()) {
+  if (token.identifier().empty() || token.identifier().size() > kMaxTokenIdentifierBytes) {
+    throw Error(ErrorCode::kInvalidToken,
+                fmt::format("a token's identifier must have 1 to {} bytes", kMaxTokenIdentifierBytes));
+  }
+  state_->name = ToBase64(token.identifier());
+  const std::string password = ToBase64(token.password());
+  const sasl_secret_t header{.len = password.size()};
+  state_->secret.resize(sizeof header + password.size());
+  std::memcpy(state_->secret.data(), &header.len, sizeof header.len);
+  password.copy(&state_->secret[offsetof(sasl_secret_t, data)], password.size());
+
+  const std::lock_guard lock(library_mutex);
+  static const int set_up = sasl_client_init(LibraryCallbacks());
+  CheckSetUp(set_up);
+  CheckSetUp(sasl_client_new(kService, kSaslServerId, nullptr, nullptr, state_->callbacks.data(),
+                             SASL_SUCCESS_DATA, &state_->conversation.handle));
+  state_->conversation.AuthenticateOnly();
+  // With no room for a first message, the library lets the server speak first.
+  CheckSetUp(
+      sasl_client_start(state_->conversation.handle, kSaslMechanism, nullptr, nullptr, nullptr, nullptr));
+}
+
+SaslClient::~SaslClient() = default;
+
+std::string SaslClient::Respond(std::string_view challenge) { return state_->Step(challenge, SASL_CONTINUE); }
+
+void SaslClient::Confirm(std::string_view confirmation) { state_->Step(confirmation, SASL_OK); }
+
+}  // namespace howdah::auth

@@ -1,0 +1,175 @@
+#include "common/rpc/client_connection.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "common/auth/sasl.h"
+#include "common/rpc/exceptions.h"
+#include "common/text.h"
+
+namespace howdah::rpc {
+namespace {
+
+constexpr size_t kFirstBufferBytes = 8 << 10;
+constexpr size_t kMaxVarintBytes = 10;
+
+}  // namespace
+
+ClientConnection::ClientConnection(const ClientOptions& options, std::string_view client_id,
+                                   std::chrono::milliseconds timeout)
+    : options_(options),
+      socket_(Socket::Connect(options.address, timeout)),
+      timeout_(timeout),
+      input_(kFirstBufferBytes) {
+  call_header_.set_encoding(kProtobufEncoding);
+  call_header_.set_operation(0);
+  call_header_.set_client_id(std::string(client_id));
+  method_header_.set_protocol(options.protocol);
+  method_header_.set_protocol_version(1);
+}
+
+std::optional<Error> ClientConnection::Call(Exchange& exchange, std::chrono::milliseconds timeout) {
+  if (std::exchange(timeout_, timeout) != timeout) socket_.SetTimeout(timeout);
+  if (!std::exchange(logged_in_, true)) LogIn();
+  method_header_.mutable_method()->assign(exchange.method);
+  AppendFrame(exchange.call_id, exchange.retry_count, {&method_header_, &exchange.request});
+  Send();
+  if (auto error = ReceiveHeader(exchange.call_id)) return error;
+  if (ReceiveVarint() != frame_left_) ThrowMalformed();
+  if (exchange.attachment_field != 0) ReceiveAttachment(exchange);
+  ReceiveBody(exchange.response);
+  return std::nullopt;
+}
+
+// Without a token nothing is sent yet: the login travels with the first call.
+void ClientConnection::LogIn() {
+  output_ = kMagic;
+  output_ += {kVersion, 0, options_.token ? kLoginSasl : kLoginPlain};
+  if (options_.token) ProveToken();
+  proto::RpcConnectionContext context;
+  context.set_protocol(options_.protocol);
+  if (!options_.user.empty()) context.mutable_names()->set_effective_user(options_.user);
+  AppendFrame(kContextCallId, -1, {&context});
+}
+
+void ClientConnection::ProveToken() {
+  proto::RpcSasl message;
+  message.set_step(proto::RpcSasl::NEGOTIATE);
+  const proto::RpcSasl offer = ExchangeSasl(message);
+  const auto method = std::ranges::find(offer.methods(), kTokenMethod, &proto::RpcSasl::Method::name);
+  if (method == offer.methods().end()) {
+    throw Error(
+        ErrorCode::kInvalidToken,
+        fmt::format("the {} at {} does not accept tokens; check the address", options_.role, socket_.name()));
+  }
+  auth::SaslClient sasl(*options_.token);
+  message.set_step(proto::RpcSasl::INITIATE);
+  message.set_payload(sasl.Respond(method->challenge()));
+  *message.add_methods() = *method;
+  message.mutable_methods(0)->clear_challenge();
+  sasl.Confirm(ExchangeSasl(message).payload());
+}
+
+proto::RpcSasl ClientConnection::ExchangeSasl(const proto::RpcSasl& message) {
+  AppendFrame(kSaslCallId, -1, {&message});
+  Send();
+  if (const auto error = ReceiveHeader(kSaslCallId)) throw Error(*error);
+  if (ReceiveVarint() != frame_left_) ThrowMalformed();
+  proto::RpcSasl answer;
+  ReceiveBody(answer);
+  return answer;
+}
+
+void ClientConnection::AppendFrame(int32_t call_id, int32_t retry_count,
+                                   std::initializer_list<const Message*> messages) {
+  call_header_.set_call_id(call_id);
+  call_header_.set_retry_count(retry_count);
+  const size_t start = BeginFrame(output_);
+  AppendMessage(output_, call_header_);
+  for (const Message* message : messages) AppendMessage(output_, *message);
+  EndFrame(output_, start);
+}
+
+void ClientConnection::Send() {
+  socket_.Write(output_);
+  output_.clear();
+}
+
+std::optional<Error> ClientConnection::ReceiveHeader(int32_t call_id) {
+  frame_left_ = kLengthBytes;
+  const size_t length = FrameLength(Peek(kLengthBytes));
+  Skip(kLengthBytes);
+  if (length > kMaxReplyBytes) ThrowMalformed();
+  frame_left_ = length;
+  const size_t header_bytes = ReceiveVarint();
+  if (header_bytes > frame_left_ || !ParseMessage(Peek(header_bytes), reply_header_)) ThrowMalformed();
+  Skip(header_bytes);
+
+  const auto code = [&] { return ErrorCodeOf(reply_header_.exception_class()); };
+  if (reply_header_.status() == proto::RpcReplyHeader::FATAL) {
+    throw Error(code(), fmt::format("the {} at {} refused the connection: {}", options_.role, socket_.name(),
+                                    Printable(reply_header_.message())));
+  }
+  if (reply_header_.call_id() != static_cast<uint32_t>(call_id)) ThrowMalformed();
+  if (reply_header_.status() == proto::RpcReplyHeader::SUCCESS) return std::nullopt;
+  if (frame_left_ != 0) ThrowMalformed();
+  return Error(code(), reply_header_.message());
+}
+
+void ClientConnection::ReceiveAttachment(Exchange& exchange) {
+  exchange.attachment_bytes = 0;
+  std::string_view start = Peek(kMaxVarintBytes);
+  if (TakeVarint(start) != BytesTag(exchange.attachment_field)) return;
+  ReceiveVarint();
+  const size_t size = ReceiveVarint();
+  if (size > frame_left_ || size > exchange.attachment_buffer.size()) ThrowMalformed();
+  const size_t buffered =
+      Peek(std::min(size, input_end_ - input_start_)).copy(exchange.attachment_buffer.data(), size);
+  Skip(buffered);
+  socket_.ReadFully(exchange.attachment_buffer.subspan(buffered, size - buffered));
+  frame_left_ -= size - buffered;
+  exchange.attachment_bytes = size;
+}
+
+void ClientConnection::ReceiveBody(Message& response) {
+  if (!ParseMessage(Peek(frame_left_), response)) ThrowMalformed();
+  Skip(frame_left_);
+}
+
+std::string_view ClientConnection::Peek(size_t count) {
+  count = std::min(count, frame_left_);
+  while (input_end_ - input_start_ < count) {
+    if (input_start_ != 0) {
+      std::memmove(input_.data(), input_.data() + input_start_, input_end_ - input_start_);
+      input_end_ -= std::exchange(input_start_, 0);
+    }
+    if (input_end_ == input_.size()) input_.resize(input_.size() * 2);
+    const size_t received = socket_.ReadSome(std::span(input_).subspan(input_end_));
+    if (received == 0) throw Error(ErrorCode::kUnavailable, "it closed the connection");
+    input_end_ += received;
+  }
+  return {input_.data() + input_start_, count};
+}
+
+void ClientConnection::Skip(size_t count) {
+  input_start_ += count;
+  frame_left_ -= count;
+}
+
+uint64_t ClientConnection::ReceiveVarint() {
+  std::string_view bytes = Peek(kMaxVarintBytes);
+  const size_t before = bytes.size();
+  const auto number = TakeVarint(bytes);
+  if (!number) ThrowMalformed();
+  Skip(before - bytes.size());
+  return *number;
+}
+
+void ClientConnection::ThrowMalformed() const {
+  throw Error(ErrorCode::kCorrupt, fmt::format("the reply from {} is malformed; is that the {}'s RPC port?",
+                                               socket_.name(), options_.role));
+}
+
+}  // namespace howdah::rpc

@@ -1,0 +1,62 @@
+// The server's side of one connection, without the I/O: bytes come in, and replies go to an Outbox.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <unordered_map>
+
+#include "common/auth/sasl.h"
+#include "common/rpc/open_call.h"
+#include "common/rpc/server.h"
+
+namespace howdah::rpc {
+
+// What a server offers. Constant once it has started.
+struct Services {
+  using Methods = std::unordered_map<std::string, Server::RawHandler>;
+
+  ServerOptions options;
+  std::unordered_map<std::string, Methods> protocols;
+};
+
+class Session {
+ public:
+  // `descriptor` is the connection's socket, for asking who owns its other end.
+  Session(const Services& services, std::shared_ptr<Channel> channel, int descriptor);
+
+  // Handles the whole frames at the start of `input`, while the outbox has room. Returns the bytes used.
+  size_t Consume(std::string_view input);
+
+  // False if Consume stopped for lack of room.
+  bool wants_input() const { return starved_ || has_failed(); }
+  bool is_logged_in() const { return stage_ == Stage::kCalls; }
+  // A FATAL reply is in the outbox, and all further input is ignored.
+  bool has_failed() const { return stage_ == Stage::kFailed; }
+
+ private:
+  enum class Stage { kPreamble, kNegotiate, kInitiate, kContext, kCalls, kFailed };
+
+  size_t ConsumeOne(std::string_view input);
+  void OnPreamble(std::string_view preamble);
+  void OnFrame(std::string_view frame);
+  void OnSasl(std::string_view body);
+  void OfferMethods();
+  void LogIn(const proto::RpcSasl& choice);
+  void OnContext(std::string_view body);
+  void OnCall(std::string_view body);
+  const Server::RawHandler& FindHandler() const;
+
+  const Services& services_;
+  std::shared_ptr<Channel> channel_;
+  int descriptor_;
+  Stage stage_ = Stage::kPreamble;
+  bool starved_ = false;
+  std::optional<auth::SaslServer> sasl_;
+  // Of the frame in hand. The messages are reused to keep their buffers.
+  Addressee addressee_;
+  proto::RpcCallHeader call_header_;
+  proto::RpcMethodHeader method_header_;
+};
+
+}  // namespace howdah::rpc
