@@ -68,6 +68,7 @@ struct CreateOptions {
 };
 
 enum class IfExists { kFail, kReplace };
+enum class Access { kWrite = 2, kRead = 4 };  // As in a permission.
 
 // Threads may share a FileSystem. It must outlive its open files. A change is on disk when its call returns.
 class FileSystem {
@@ -97,6 +98,10 @@ class FileSystem {
   // False if there was nothing to delete.
   virtual bool Delete(const Path& path, bool recursive) = 0;
   virtual void SetPermission(const Path& path, uint32_t permission) = 0;
+  virtual void SetOwner(const Path& path, const std::string& owner, const std::string& group);
+  virtual void SetTimes(const Path& path, int64_t modification_time_ms, int64_t access_time_ms);
+  // Whether the caller has this access to the path, which exists.
+  virtual bool MayAccess(const Path& path, Access access);
 };
 
 }  // namespace howdah

@@ -107,16 +107,6 @@ std::vector<std::string> TakeAlternatives(std::string_view& rest, int depth, std
   return heads;
 }
 
-// The one name that `component` matches, if it has no wildcard.
-std::optional<std::string> AsName(std::string_view component) {
-  std::string name;
-  while (!component.empty()) {
-    if (component[0] == '*' || component[0] == '?' || component[0] == '[') return std::nullopt;
-    name += TakeLiteral(component);
-  }
-  return name;
-}
-
 // Follows all alternatives down the tree together, so that they share each listing.
 class Walk {
  public:
@@ -133,7 +123,7 @@ class Walk {
       rest.remove_prefix(component.size());
       if (component.empty()) {
         ends_here = true;
-      } else if (const auto name = AsName(component)) {
+      } else if (const auto name = UnescapePattern(component)) {
         if (*name != "." && *name != "..") by_name[*name].push_back(rest);
       } else {
         by_wildcard[component].push_back(rest);
@@ -208,6 +198,15 @@ Path ResolvePattern(std::string_view text, const Config& config) {
 }
 
 bool IsPattern(std::string_view text) { return text.find_first_of(kSpecial) != std::string_view::npos; }
+
+std::optional<std::string> UnescapePattern(std::string_view pattern) {
+  std::string name;
+  while (!pattern.empty()) {
+    if (pattern[0] != '\\' && IsPattern(pattern.substr(0, 1))) return std::nullopt;
+    name += TakeLiteral(pattern);
+  }
+  return name;
+}
 
 std::string EscapePattern(std::string_view text) {
   std::string escaped;

@@ -1,6 +1,7 @@
 // Hadoop's path patterns: * ? [a-z] [^a] {one,two} and \ to escape.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,5 +23,7 @@ bool IsPattern(std::string_view text);
 
 // The pattern that matches `text` and nothing else.
 std::string EscapePattern(std::string_view text);
+// The reverse; nothing if `pattern` has a wildcard or braces.
+std::optional<std::string> UnescapePattern(std::string_view pattern);
 
 }  // namespace howdah

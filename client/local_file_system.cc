@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <map>
 #include <mutex>
@@ -20,6 +21,17 @@ constexpr uint64_t kBlockSize = 128 << 20;
 constexpr uint64_t kWriteBackBytes = 8 << 20;
 
 int64_t Milliseconds(const timespec& time) { return time.tv_sec * 1000 + time.tv_nsec / 1'000'000; }
+
+timespec Timespec(int64_t milliseconds) {
+  const int64_t fraction = (milliseconds % 1000 + 1000) % 1000;
+  return {(milliseconds - fraction) / 1000, fraction * 1'000'000};
+}
+
+void SyncAttributes(const Path& path) {
+  // Syncing takes a descriptor, which a file that we may not read does not give.
+  const File file(open(path.location().c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC), path.location());
+  if (file.is_open() && fsync(file.descriptor()) != 0 && errno != EINVAL) ThrowErrno("sync", file.name());
+}
 
 void ThrowIfSet(const std::error_code& error, std::string_view action, const Path& path) {
   if (!error) return;
@@ -168,9 +180,32 @@ class LocalFileSystem final : public FileSystem {
 
   void SetPermission(const Path& path, uint32_t permission) override {
     if (chmod(path.location().c_str(), permission) != 0) ThrowErrno("set the permission of", path.location());
-    // Syncing takes a descriptor, which a file that we may not read does not give.
-    const File file(open(path.location().c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC), path.location());
-    if (file.is_open() && fsync(file.descriptor()) != 0 && errno != EINVAL) ThrowErrno("sync", file.name());
+    SyncAttributes(path);
+  }
+
+  void SetOwner(const Path& path, const std::string& owner, const std::string& group) override {
+    const std::optional<Account> account = FindAccount(owner);
+    const std::optional<gid_t> gid = FindGroup(group);
+    if (!account || !gid) {
+      throw Error(ErrorCode::kInvalidArgument,
+                  fmt::format("cannot set the owner of {}: this machine has no {} {}", path.location(),
+                              account ? "group" : "user", account ? group : owner));
+    }
+    if (chown(path.location().c_str(), account->uid, *gid) != 0)
+      ThrowErrno("set the owner of", path.location());
+    SyncAttributes(path);
+  }
+
+  void SetTimes(const Path& path, int64_t modification_time_ms, int64_t access_time_ms) override {
+    const std::array times = {Timespec(access_time_ms), Timespec(modification_time_ms)};
+    if (utimensat(AT_FDCWD, path.location().c_str(), times.data(), 0) != 0) {
+      ThrowErrno("set the times of", path.location());
+    }
+    SyncAttributes(path);
+  }
+
+  bool MayAccess(const Path& path, Access access) override {
+    return faccessat(AT_FDCWD, path.location().c_str(), static_cast<int>(access), AT_EACCESS) == 0;
   }
 
  private:

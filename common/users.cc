@@ -28,6 +28,10 @@ std::optional<Account> FindAccount(const std::string& name) {
   return LookUp(getpwnam_r, name.c_str(), ToAccount);
 }
 
+std::optional<gid_t> FindGroup(const std::string& name) {
+  return LookUp(getgrnam_r, name.c_str(), [](const group& entry) { return entry.gr_gid; });
+}
+
 std::vector<gid_t> GroupsOf(const Account& account) {
   std::vector<gid_t> groups(16);
   int count = static_cast<int>(groups.size());

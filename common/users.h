@@ -17,6 +17,7 @@ struct Account {
 };
 
 std::optional<Account> FindAccount(const std::string& name);
+std::optional<gid_t> FindGroup(const std::string& name);
 // Every group of the account, its primary one included.
 std::vector<gid_t> GroupsOf(const Account& account);
 

@@ -1,0 +1,21 @@
+// The last argument of a command that copies or moves.
+#pragma once
+
+#include "client/shell/session.h"
+
+namespace howdah::shell {
+
+class Destination {
+ public:
+  // Fails unless it is a folder, or a name in an existing folder for a single source.
+  Destination(Session& session, std::string_view text, size_t source_count, bool local = false);
+
+  const Item& item() const { return item_; }
+  // Where `source` goes. Fails if that is the source itself, or inside it.
+  Item TargetFor(const Item& source) const;
+
+ private:
+  Item item_;
+};
+
+}  // namespace howdah::shell

@@ -1,0 +1,63 @@
+// One run of a shell command: its file systems, its output and its exit status.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <map>
+#include <span>
+
+#include "client/shell/item.h"
+#include "common/error.h"
+
+namespace howdah::shell {
+
+// What to do with an argument that is both the name of a file and a pattern for others.
+enum class IfAmbiguous { kRefuse, kTakePattern, kTakeName };
+
+struct Lookup {
+  IfAmbiguous if_ambiguous = IfAmbiguous::kRefuse;
+  bool local = false;        // Whether a path without a scheme is on this machine.
+  bool may_be_none = false;  // Whether a pattern that matches nothing is no error.
+};
+
+class Session {
+ public:
+  using Action = std::function<void(const Item&)>;
+
+  Session(std::string_view command, Config config) : command_(command), config_(std::move(config)) {}
+
+  const Config& config() const { return config_; }
+
+  // The path `text`, with no character special.
+  Item Literal(std::string_view text, bool local = false);
+  // What the pattern `text` matches. A plain name gives one item, whether it exists or not.
+  std::vector<Item> Expand(std::string_view text, const Lookup& lookup = {});
+  // The same for several, before any is acted on. One that fails is reported and left out.
+  std::vector<Item> Expand(std::span<const std::string> texts, const Lookup& lookup = {});
+
+  // Runs `step`. An Error is reported and makes the exit status 1, and the command goes on. Any thread.
+  void Attempt(const std::function<void()>& step);
+  // One attempt for each item.
+  void ForEach(const std::vector<Item>& items, const Action& action);
+  // One attempt for `top`, and one for everything below it, folders first.
+  void Walk(const Item& top, const Action& action);
+
+  // To standard output. A failure ends the command.
+  static void Print(std::string_view bytes);
+  void SetFailed() { failed_ = true; }
+  // Returns the exit status.
+  int Finish() const;
+
+ private:
+  Item Unexamined(std::string_view text, bool local);
+  void Report(const Error& error);
+  const Config& ConfigOf(bool local) const { return local ? local_config_ : config_; }
+
+  std::string_view command_;
+  Config config_;
+  Config local_config_ = Config::Local();
+  std::map<std::string, std::unique_ptr<FileSystem>> file_systems_;  // By authority.
+  std::atomic<bool> failed_ = false;
+};
+
+}  // namespace howdah::shell
