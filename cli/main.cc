@@ -18,7 +18,19 @@ struct Command {
 };
 
 constexpr std::array kCommands = {
+    Command{"dfs", "work with files: -ls, -put, -cat and more", RunDfs},
     Command{"example", "run an example job", RunExample},
+    Command{"cluster", "start or stop a whole cluster on this machine", RunCluster},
+#ifdef WITH_namenode
+    Command{"namenode", "run or format the NameNode", RunNameNodeCommand},
+#endif
+#ifdef WITH_datanode
+    Command{"datanode", "run a DataNode", RunDataNodeCommand},
+#endif
+#ifdef WITH_mapreduce
+    Command{"resourcemanager", "run the ResourceManager", RunResourceManagerCommand},
+    Command{"nodemanager", "run a NodeManager", RunNodeManagerCommand},
+#endif
 };
 
 std::string Description() {

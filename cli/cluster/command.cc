@@ -1,0 +1,141 @@
+// `howdah cluster start | stop | status`
+#include "cli/command.h"
+
+#include <fmt/core.h>
+
+#include <boost/json.hpp>
+
+#include "cli/cluster/launcher.h"
+#include "cli/options.h"
+#include "cli/pid_lock.h"
+#include "client/path.h"
+#include "common/error.h"
+#include "common/text.h"
+
+namespace howdah::cli {
+namespace {
+
+using Words = std::vector<std::string>;
+
+constexpr int kMostWorkers = 64;
+
+Option FolderOption(std::string& folder) {
+  folder = DefaultClusterFolder();
+  return {"dir", "DIR", "the cluster's folder; default: ~/.local/share/howdah/cluster",
+          [&folder](const std::string& value) { folder = Path::Resolve(value, Config::Local()).location(); }};
+}
+
+int Number(const Syntax& syntax, std::string_view option, std::string_view text, int least, int most) {
+  const int number = ToInteger<int>(text).value_or(-1);
+  if (number >= least && number <= most) return number;
+  RefuseUsage(syntax,
+              fmt::format("{} takes a number from {} to {}, not {}", option, least, most, Quoted(text)));
+}
+
+void Start(const Words& arguments) {
+  StartRequest request;
+  const Syntax syntax{
+      .usage = "howdah cluster start [--dir DIR] [--datanodes N] [--port P] [-D KEY=VALUE]... [NAME...]",
+      .description = "Starts the named daemons, or all that are not running. A new DIR is formatted first.",
+      .options = {
+          FolderOption(request.folder),
+          {"datanodes", "N", "how many DataNodes, each with a NodeManager; default: 3",
+           [&](const std::string& text) {
+             request.workers = Number(syntax, "--datanodes", text, 1, kMostWorkers);
+           }},
+          {"port", "P", "the NameNode's port; default: 9000; 0 picks a free one",
+           [&](const std::string& text) { request.port = Number(syntax, "--port", text, 0, UINT16_MAX); }},
+          {"D", "KEY=VALUE", "a setting to save in DIR/conf; with NAMEs, for this run of those daemons",
+           [&](const std::string& setting) { request.settings.Define(setting); }},
+          {"ha", nullptr, "not supported", [](const std::string&) {
+             throw Error(ErrorCode::kUnsupported,
+                         "--ha is not supported: a cluster has one NameNode; leave it out");
+           }}}};
+  request.names = Parse(syntax, arguments);
+  const Plan plan = StartCluster(request);
+  if (!request.names.empty()) return;
+  fmt::print(stderr, "The cluster is running at {}.\n", plan.file_system());
+  if (plan.folder != DefaultClusterFolder()) {
+    fmt::print(stderr, "To use it: export HOWDAH_CONF_DIR={}\n", plan.conf_folder());
+  }
+}
+
+void Stop(const Words& arguments) {
+  std::string folder;
+  const Words names = Parse({.usage = "howdah cluster stop [--dir DIR] [NAME...]",
+                             .description = "Stops the named daemons, or all. Their data stays.",
+                             .options = {FolderOption(folder)}},
+                            arguments);
+  StopCluster(folder, names);
+}
+
+std::string_view StateOf(const Node& node, bool is_running) {
+  if (!is_running) return "stopped";
+  return node.role == Role::kNameNode || node.role == Role::kResourceManager ? "active" : "running";
+}
+
+void PrintJson(const Plan& plan) {
+  namespace json = boost::json;
+  json::array nodes;
+  for (const Node& node : plan.nodes) {
+    const std::optional<pid_t> pid = PidLockHolder(plan.LockOf(node));
+    json::object entry = {{"name", node.name()},
+                          {"role", node.command()},
+                          {"state", StateOf(node, pid.has_value())},
+                          {"pid", pid ? json::value(*pid) : json::value()},
+                          {"rpc", node.rpc().ToString()},
+                          {"http", nullptr},
+                          {"dir", plan.FolderOf(node)},
+                          {"log", plan.LogOf(node)}};
+    if (node.role == Role::kDataNode) entry["data"] = node.data().ToString();
+    if (node.role == Role::kResourceManager) entry["dir"] = nullptr;
+    nodes.push_back(std::move(entry));
+  }
+  const json::object status = {{"conf", plan.conf_folder()}, {"fs", plan.file_system()}, {"nodes", nodes}};
+  fmt::print("{}\n", json::serialize(status));
+}
+
+void PrintTable(const Plan& plan) {
+  constexpr std::string_view kRow = "{:<17} {:<8} {:<8} {}\n";
+  fmt::print("File system:   {}\nConfiguration: {}\nLogs:          {}\n\n", plan.file_system(),
+             plan.conf_folder(), plan.log_folder());
+  fmt::print(kRow, "NAME", "STATE", "PID", "RPC");
+  for (const Node& node : plan.nodes) {
+    const std::optional<pid_t> pid = PidLockHolder(plan.LockOf(node));
+    fmt::print(kRow, node.name(), StateOf(node, pid.has_value()), pid ? std::to_string(*pid) : "-",
+               node.rpc().ToString());
+  }
+}
+
+void Status(const Words& arguments) {
+  std::string folder;
+  bool as_json = false;
+  const Syntax syntax{
+      .usage = "howdah cluster status [--dir DIR] [--json]",
+      .description = "Shows each daemon's state, process and address.",
+      .options = {FolderOption(folder),
+                  {"json", nullptr, "print JSON", [&](const std::string&) { as_json = true; }}}};
+  if (!Parse(syntax, arguments).empty()) RefuseUsage(syntax, "status takes no names");
+  (as_json ? PrintJson : PrintTable)(RequirePlan(folder));
+}
+
+}  // namespace
+
+int RunCluster(const Invocation& invocation) {
+  const Syntax syntax{.usage = "howdah cluster start | stop | status [OPTION]...",
+                      .description =
+                          "Runs a whole cluster on this machine, each daemon in its own process.\n"
+                          "`howdah cluster start --help` and so on tell more.",
+                      .options_come_first = true};
+  const Words words = Parse(syntax, invocation.arguments);
+  if (invocation.local || !invocation.config_folder.empty()) {
+    RefuseUsage(syntax, "name the cluster with --dir, not with --config or --local");
+  }
+  const std::map<std::string, void (*)(const Words&)> verbs = {
+      {"start", Start}, {"stop", Stop}, {"status", Status}};
+  if (words.empty() || !verbs.contains(words[0])) RefuseUsage(syntax, "say start, stop or status");
+  verbs.at(words[0])({words.begin() + 1, words.end()});
+  return 0;
+}
+
+}  // namespace howdah::cli

@@ -1,0 +1,124 @@
+#include "cli/cluster/plan.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <boost/json.hpp>
+#include <filesystem>
+#include <random>
+
+#include "common/error.h"
+#include "common/text.h"
+
+namespace howdah::cli {
+namespace {
+
+namespace json = boost::json;
+
+constexpr int kVersion = 1;
+constexpr std::array<std::string_view, 4> kCommands = {"namenode", "datanode", "resourcemanager",
+                                                       "nodemanager"};
+
+std::string FileIn(const std::string& folder) { return folder + "/cluster.json"; }
+
+// Random, so that clusters rarely meet, and below the ports that Linux gives to outgoing connections, so that
+// none of those takes it while its daemon is down.
+uint16_t FreePort(const std::vector<Node>& nodes) {
+  std::random_device random;
+  for (int attempt = 0; attempt < 1000; ++attempt) {
+    const uint16_t port = std::uniform_int_distribution<uint16_t>(10'000, 32'767)(random);
+    const auto has_it = [&](const Node& node) { return node.rpc_port == port || node.data_port == port; };
+    if (std::ranges::any_of(nodes, has_it)) continue;
+    try {
+      return Listener(Node{.rpc_port = port}.rpc(), "").address().port;
+    } catch (const Error&) {
+      continue;
+    }
+  }
+  throw Error(ErrorCode::kIo, "found no free port on 127.0.0.1; is the loopback interface up?");
+}
+
+Node ToNode(const json::value& entry) {
+  const auto* command = std::ranges::find(kCommands, std::string_view(entry.at("role").as_string()));
+  if (command == kCommands.end()) throw std::invalid_argument("unknown role");
+  return {static_cast<Role>(command - kCommands.begin()), entry.at("number").to_number<int>(),
+          entry.at("rpc_port").to_number<uint16_t>(), entry.at("data_port").to_number<uint16_t>()};
+}
+
+}  // namespace
+
+std::string Node::command() const { return std::string(kCommands[static_cast<size_t>(role)]); }
+
+std::optional<Plan> Plan::Load(const std::string& folder) {
+  if (!std::filesystem::exists(FileIn(folder))) return std::nullopt;
+  const std::string text = ReadFile(FileIn(folder));
+  try {
+    const json::value root = json::parse(text);
+    if (root.at("version") != kVersion) throw std::invalid_argument("unknown version");
+    Plan plan{.folder = folder, .formatted = root.at("formatted").as_bool()};
+    for (const json::value& entry : root.at("nodes").as_array()) plan.nodes.push_back(ToNode(entry));
+    return plan;
+  } catch (const std::exception&) {
+    throw Error(
+        ErrorCode::kCorrupt,
+        fmt::format("{} is damaged, or not from this version of Howdah; restore it, or choose another "
+                    "--dir",
+                    FileIn(folder)));
+  }
+}
+
+void Plan::Save() const {
+  json::array entries;
+  for (const Node& node : nodes) {
+    entries.push_back({{"role", node.command()},
+                       {"number", node.number},
+                       {"rpc_port", node.rpc_port},
+                       {"data_port", node.data_port}});
+  }
+  const json::object root = {{"version", kVersion}, {"formatted", formatted}, {"nodes", entries}};
+  WriteFileDurably(FileIn(folder), json::serialize(root) + "\n");
+}
+
+void Plan::Grow(int workers, uint16_t namenode_port) {
+  if (nodes.empty()) nodes.push_back({.rpc_port = namenode_port != 0 ? namenode_port : FreePort(nodes)});
+  const auto fill = [&](Role role, int count) {
+    while (Count(role) < count) {
+      nodes.push_back({role, Count(role) + 1, FreePort(nodes)});
+      if (role == Role::kDataNode) nodes.back().data_port = FreePort(nodes);
+    }
+  };
+  fill(Role::kDataNode, workers);
+#ifdef WITH_mapreduce
+  fill(Role::kResourceManager, 1);
+  fill(Role::kNodeManager, workers);
+#endif
+  std::ranges::stable_sort(nodes, {}, &Node::role);
+}
+
+int Plan::Count(Role role) const { return static_cast<int>(std::ranges::count(nodes, role, &Node::role)); }
+
+const Node& Plan::Find(Role role, int number) const {
+  for (const Node& node : nodes) {
+    if (node.role == role && node.number == number) return node;
+  }
+  throw Error(ErrorCode::kCorrupt, fmt::format("{} lacks {}", FileIn(folder), Node{role, number}.name()));
+}
+
+std::vector<Node> Plan::Select(const std::vector<std::string>& names) const {
+  std::vector<std::string> known;
+  std::vector<Node> selected;
+  for (const Node& node : nodes) {
+    known.push_back(node.name());
+    if (names.empty() || std::ranges::count(names, node.name()) > 0) selected.push_back(node);
+  }
+  for (const std::string& name : names) {
+    if (std::ranges::count(known, name) == 0) {
+      throw Error(ErrorCode::kInvalidArgument,
+                  fmt::format("this cluster has no {}; it has {}", Quoted(name), fmt::join(known, ", ")));
+    }
+  }
+  return selected;
+}
+
+}  // namespace howdah::cli

@@ -1,0 +1,85 @@
+#include "cli/cluster/settings.h"
+
+#include <fmt/core.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <map>
+
+#include "common/error.h"
+
+namespace howdah::cli {
+namespace {
+
+std::string_view SiteOf(std::string_view key) {
+  if (key.starts_with("dfs.")) return "hdfs";
+  if (key.starts_with("mapreduce.")) return "mapred";
+  return key.starts_with("yarn.") ? "yarn" : "core";
+}
+
+int64_t MemoryMegabytes() { return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) >> 20; }
+
+int64_t Cores() {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) ThrowErrno("count", "the cores");
+  return CPU_COUNT(&allowed);
+}
+
+}  // namespace
+
+Config SharedSettings(const Plan& plan) {
+  Config shared;
+  shared.Set("fs.defaultFS", plan.file_system());
+  shared.Set("ipc.client.rpc-timeout.ms", "30000");
+  shared.Set("dfs.replication", std::to_string(std::min(3, plan.Count(Role::kDataNode))));
+  // A small cluster has no spare DataNode to put in a failed one's place.
+  shared.Set("dfs.client.block.write.replace-datanode-on-failure.best-effort", "true");
+  shared.Set("mapreduce.framework.name", "yarn");
+#ifdef WITH_mapreduce
+  shared.Set("yarn.resourcemanager.address", plan.Find(Role::kResourceManager).rpc().ToString());
+#endif
+  return shared;
+}
+
+void WriteSiteFiles(const Plan& plan, const Config& shared) {
+  std::map<std::string_view, Config> sites = {{"core", {}}, {"hdfs", {}}, {"mapred", {}}, {"yarn", {}}};
+  for (const auto& [key, value] : shared.entries()) sites[SiteOf(key)].Set(key, value);
+  CreateFolders(plan.conf_folder(), 0755);
+  for (const auto& [site, config] : sites) {
+    WriteFileDurably(fmt::format("{}/{}-site.xml", plan.conf_folder(), site), config.ToXml(), 0644);
+  }
+}
+
+Config NodeSettings(const Plan& plan, const Node& node, const Config& shared) {
+  Config own;
+  const auto set_default = [&](std::string_view key, const std::string& value) {
+    if (!shared.Has(key)) own.Set(key, value);
+  };
+  set_default("howdah.cluster.key.file", plan.folder + "/cluster.key");
+  const int64_t workers = plan.Count(Role::kNodeManager);
+  switch (node.role) {
+    case Role::kNameNode:
+      own.Set("dfs.namenode.rpc-address", node.rpc().ToString());
+      own.Set("dfs.namenode.name.dir", plan.FolderOf(node));
+      break;
+    case Role::kDataNode:
+      own.Set("dfs.datanode.address", node.data().ToString());
+      own.Set("dfs.datanode.ipc.address", node.rpc().ToString());
+      own.Set("dfs.datanode.data.dir", plan.FolderOf(node));
+      break;
+    case Role::kResourceManager:
+      break;
+    case Role::kNodeManager:
+      own.Set("yarn.nodemanager.address", node.rpc().ToString());
+      own.Set("yarn.nodemanager.local-dirs", plan.FolderOf(node));
+      own.Set("howdah.nodemanager.datanode", plan.Find(Role::kDataNode, node.number).data().ToString());
+      set_default("yarn.nodemanager.resource.memory-mb",
+                  std::to_string(std::max<int64_t>(1024, MemoryMegabytes() * 3 / 4 / workers)));
+      set_default("yarn.nodemanager.resource.cpu-vcores", std::to_string((Cores() + workers - 1) / workers));
+      break;
+  }
+  return own;
+}
+
+}  // namespace howdah::cli

@@ -1,0 +1,84 @@
+// The commands that run one daemon in the foreground.
+#include <fmt/core.h>
+
+#include "cli/command.h"
+#include "cli/options.h"
+#include "cli/pid_lock.h"
+#include "common/text.h"
+#include "namenode/namenode.h"
+#ifdef WITH_datanode
+#include "datanode/datanode.h"
+#endif
+#ifdef WITH_mapreduce
+#include "mapreduce/daemons.h"
+#endif
+
+namespace howdah::cli {
+namespace {
+
+// What every daemon's command line gives it.
+class DaemonSetup {
+ public:
+  DaemonSetup(const Invocation& invocation, std::string_view description, std::vector<Option> options = {}) {
+    std::vector<std::string> settings;
+    std::string lock_file;
+    options.push_back({"D", "KEY=VALUE", "override a setting",
+                       [&](const std::string& setting) { settings.push_back(setting); }});
+    options.push_back({"lock", "FILE", "hold a lock on FILE while running, which shows that it is alive",
+                       [&](const std::string& path) { lock_file = path; }});
+    const Syntax syntax{
+        .usage = fmt::format("howdah [--config DIR] {} [OPTION]...", invocation.command),
+        .description = fmt::format("{}\nIt runs in the foreground until SIGTERM or SIGINT.", description),
+        .options = std::move(options)};
+    if (const auto operands = Parse(syntax, invocation.arguments); !operands.empty()) {
+      RefuseUsage(syntax, fmt::format("unexpected argument {}", Quoted(operands[0])));
+    }
+    if (invocation.local) RefuseUsage(syntax, "--local means no daemons; name a configuration with --config");
+    config_ = invocation.LoadConfig();
+    for (const std::string& setting : settings) config_.Define(setting);
+    if (!lock_file.empty()) lock_ = TakePidLock(lock_file);
+  }
+
+  const Config& config() const { return config_; }
+
+ private:
+  Config config_;
+  File lock_;
+};
+
+}  // namespace
+
+#ifdef WITH_namenode
+int RunNameNodeCommand(const Invocation& invocation) {
+  bool format = false;
+  bool force = false;
+  const DaemonSetup setup(invocation, "The NameNode keeps the namespace, and knows where each block is.",
+                          {{"format", nullptr, "create an empty file system, and exit",
+                            [&](const std::string&) { format = true; }},
+                           {"force", nullptr, "with --format: erase the one that is there",
+                            [&](const std::string&) { force = true; }}});
+  if (force && !format) throw std::invalid_argument("-force goes with -format");
+  if (!format) return RunNameNode(setup.config());
+  FormatNameNode(setup.config(), force);
+  return 0;
+}
+#endif
+
+#ifdef WITH_datanode
+int RunDataNodeCommand(const Invocation& invocation) {
+  return RunDataNode(DaemonSetup(invocation, "A DataNode stores blocks.").config());
+}
+#endif
+
+#ifdef WITH_mapreduce
+int RunResourceManagerCommand(const Invocation& invocation) {
+  return mapreduce::RunResourceManager(
+      DaemonSetup(invocation, "The ResourceManager queues jobs, and shares out the workers.").config());
+}
+
+int RunNodeManagerCommand(const Invocation& invocation) {
+  return mapreduce::RunNodeManager(DaemonSetup(invocation, "A NodeManager runs tasks.").config());
+}
+#endif
+
+}  // namespace howdah::cli
