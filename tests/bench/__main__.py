@@ -59,7 +59,8 @@ def main() -> None:
     print(jobs.HEADER, *lines, sep="\n")
     print(
         f"\nMedians of {settings.runs} runs on {len(os.sched_getaffinity(0))} cores,",
-        f"scale {settings.scale:g}, seed {settings.seed}, {' '.join(settings.defines) or 'default settings'}.",
+        f"scale {settings.scale:g}, seed {settings.seed},",
+        f"{' '.join(settings.defines) or 'default settings'}.",
         f"Howdah syncs its output; DuckDB {importlib.metadata.version('duckdb')} does not.",
     )
 

@@ -1,0 +1,86 @@
+"""The fixtures of all tests of real daemons. docs/testing.md describes them."""
+
+import itertools
+import os
+import random
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import pytest
+
+from tests.harness import powercut
+from tests.harness.cluster import Cluster, ClusterFactory
+
+FOLDER_NUMBERS = itertools.count()
+
+
+def reachable_folder() -> Iterator[Path]:
+    """Unlike pytest's own, other users can reach it."""
+    folder = Path(tempfile.mkdtemp(prefix="howdah-test-"))
+    folder.chmod(0o755)
+    yield folder
+    shutil.rmtree(folder)
+
+
+scratch = pytest.fixture(reachable_folder, name="scratch")
+session_scratch = pytest.fixture(reachable_folder, name="session_scratch", scope="session")
+
+
+@pytest.fixture
+def seed() -> int:
+    chosen = int(os.environ.get("HOWDAH_TEST_SEED", random.randrange(1 << 32)))
+    print(f"HOWDAH_TEST_SEED={chosen}")
+    return chosen
+
+
+@pytest.fixture(scope="session")
+def shared_cluster(session_scratch: Path) -> Iterator[Cluster]:
+    with ClusterFactory(session_scratch) as factory:
+        yield factory()
+
+
+@pytest.fixture
+def cluster(shared_cluster: Cluster) -> Iterator[Cluster]:
+    """Three DataNodes, shared by all tests: stop nothing, and stay in `folder`."""
+    yield shared_cluster
+    stopped = shared_cluster.stopped()
+    if stopped:
+        shared_cluster.show_logs()
+        shared_cluster.start()
+    assert not stopped, f"{stopped} died during this test"
+
+
+@pytest.fixture
+def folder(cluster: Cluster) -> str:
+    """A new folder on the shared cluster."""
+    path = f"/test-{next(FOLDER_NUMBERS)}"
+    cluster.dfs("-mkdir", path)
+    return path
+
+
+@pytest.fixture
+def new_cluster(scratch: Path) -> Iterator[ClusterFactory]:
+    """Makes clusters that belong to this test."""
+    with ClusterFactory(scratch) as factory:
+        yield factory
+
+
+@pytest.fixture
+def disk(scratch: Path, new_cluster: ClusterFactory) -> Iterator[powercut.Disk]:
+    """A disk that can lose power, for `new_cluster(folder=disk.folder / "cluster")`."""
+    if reason := powercut.why_unavailable():
+        pytest.skip(reason)
+    made = powercut.Disk(scratch / "disk")
+    yield made
+    new_cluster.close()
+    made.destroy()
+
+
+@pytest.fixture
+def other_user() -> str:
+    """An account for the option `user=`."""
+    if os.geteuid() != 0:
+        pytest.skip("acting as another user needs root")
+    return "nobody"

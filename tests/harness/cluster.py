@@ -1,0 +1,190 @@
+"""A real cluster in a folder, run by `howdah cluster` on free loopback ports."""
+
+import contextlib
+import json
+import os
+import select
+import shutil
+import signal
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self, Unpack
+
+from tests.harness.programs import HOWDAH, Argument, Result, RunOptions, clean_environment, run
+
+
+@dataclass(frozen=True)
+class Node:
+    """One entry of `howdah cluster status --json`."""
+
+    name: str
+    role: str
+    state: str
+    pid: int | None
+    rpc: str
+    http: str | None
+    dir: str | None
+    log: str
+    data: str | None = None  # A DataNode's transfer address.
+
+
+def address_of(text: str) -> tuple[str, int]:
+    host, port = text.removeprefix("hdfs://").rsplit(":", 1)
+    return host, int(port)
+
+
+def defines(settings: dict[str, str] | None) -> list[str]:
+    return [word for key, value in (settings or {}).items() for word in ("-D", f"{key}={value}")]
+
+
+class Cluster:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.conf = folder / "conf"
+        # Process descriptors by name, so that `kill` works even when the cluster's disk does not.
+        self._processes: dict[str, int] = {}
+
+    def start(
+        self,
+        *names: str,
+        datanodes: int | None = None,
+        settings: dict[str, str] | None = None,
+        **options: Unpack[RunOptions],
+    ) -> Result:
+        """Starts the named daemons, or all that are down. `env={"HOWDAH_CRASH_AT": ...}` reaches them.
+
+        Settings go to the shared configuration; with names, only to this run of those daemons.
+        """
+        size = [] if datanodes is None else ["--datanodes", str(datanodes)]
+        result = self._control("start", "--port", 0, *size, *defines(settings), *names, **options)
+        if result.status == 0:
+            self._follow_processes()
+        return result
+
+    def stop(self, *names: str) -> None:
+        self._control("stop", *names)
+
+    def kill(self, *names: str) -> None:
+        """kill -9 of the named daemons, or all, at one moment. Returns once they are gone."""
+        handles = [self._processes.pop(name) for name in names or list(self._processes)]
+        for handle in handles:
+            with contextlib.suppress(ProcessLookupError):
+                signal.pidfd_send_signal(handle, signal.SIGKILL)
+        for handle in handles:
+            assert select.select([handle], [], [], 60)[0], "a daemon outlived kill -9"
+            os.close(handle)
+
+    def restart(self, *names: str) -> None:
+        """kill -9, then start."""
+        self.kill(*names)
+        self.start(*names)
+
+    def nodes(self) -> dict[str, Node]:
+        """By name: namenode1, datanode1.., resourcemanager1, nodemanager1.."""
+        status = json.loads(self._control("status", "--json").stdout)
+        return {entry["name"]: Node(**entry) for entry in status["nodes"]}
+
+    def stopped(self) -> list[str]:
+        return [name for name, node in self.nodes().items() if node.pid is None]
+
+    @property
+    def uri(self) -> str:
+        return f"hdfs://{self.nodes()['namenode1'].rpc}"
+
+    def log(self, name: str) -> str:
+        return Path(self.nodes()[name].log).read_text(errors="replace")
+
+    def show_logs(self) -> None:
+        """pytest shows this only for a test that failed."""
+        for log in sorted(self.folder.glob("logs/*.log")):
+            print(f"--- {log}", *log.read_text(errors="replace").splitlines()[-25:], sep="\n")
+
+    def howdah(self, *arguments: Argument, **options: Unpack[RunOptions]) -> Result:
+        return run(self._program(options.get("user")), "--config", self.conf, *arguments, **options)
+
+    def dfs(self, *arguments: Argument, **options: Unpack[RunOptions]) -> Result:
+        return self.howdah("dfs", *arguments, **options)
+
+    def spawn(self, *arguments: Argument) -> subprocess.Popen[bytes]:
+        """`howdah ARGUMENTS` in the background, with pipes. Use it in a `with`."""
+        command = [str(word) for word in (HOWDAH, "--config", self.conf, *arguments)]
+        pipe = subprocess.PIPE
+        return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, env=clean_environment())
+
+    def write(self, path: str, data: bytes, settings: dict[str, str] | None = None) -> None:
+        self.dfs(*defines(settings), "-put", "-f", "-", path, stdin=data)
+
+    def read(self, pattern: str) -> bytes:
+        return self.dfs("-cat", pattern).stdout
+
+    def exists(self, path: str) -> bool:
+        result = self.dfs("-test", "-e", path, check=False)
+        assert not result.stderr, result.stderr
+        return result.status == 0
+
+    def names_in(self, folder: str) -> list[str]:
+        return [line.rsplit("/", 1)[-1] for line in self.dfs("-ls", "-C", folder).text.splitlines()]
+
+    def _follow_processes(self) -> None:
+        for name, node in self.nodes().items():
+            if name in self._processes:
+                os.close(self._processes.pop(name))
+            if node.pid is not None:
+                with contextlib.suppress(ProcessLookupError):
+                    self._processes[name] = os.pidfd_open(node.pid)
+
+    def _control(self, verb: str, *arguments: Argument, **options: Unpack[RunOptions]) -> Result:
+        program = self._program(options.get("user"))
+        return run(program, "cluster", verb, "--dir", self.folder, *arguments, **options)
+
+    def _program(self, user: str | None) -> Path:
+        """Another user may not be able to reach the checkout, so they get a copy beside the cluster."""
+        if user is None:
+            return HOWDAH
+        copy = self.folder.with_name(self.folder.name + "-programs")
+        if not copy.exists():
+            for part in ("bin", "libexec"):
+                if (HOWDAH.parents[1] / part).exists():
+                    shutil.copytree(HOWDAH.parents[1] / part, copy / part)
+            run("chmod", "-R", "a+rX", copy)
+        return copy / "bin/howdah"
+
+
+class ClusterFactory:
+    """Starts clusters, and sees to it that none outlives the `with`."""
+
+    def __init__(self, scratch: Path) -> None:
+        self._scratch = scratch
+        self._clusters: list[Cluster] = []
+
+    def __call__(
+        self, datanodes: int = 3, settings: dict[str, str] | None = None, folder: Path | None = None
+    ) -> Cluster:
+        cluster = self.unstarted(folder)
+        cluster.start(datanodes=datanodes, settings=settings)
+        return cluster
+
+    def unstarted(self, folder: Path | None = None) -> Cluster:
+        self._clusters.append(Cluster(folder or self._scratch / f"cluster{len(self._clusters) + 1}"))
+        return self._clusters[-1]
+
+    def close(self) -> None:
+        with contextlib.ExitStack() as stack:
+            while self._clusters:
+                stack.callback(self._end, self._clusters.pop())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @staticmethod
+    def _end(cluster: Cluster) -> None:
+        try:
+            cluster.show_logs()
+            if (cluster.folder / "cluster.json").exists():
+                cluster.stop()
+        finally:
+            cluster.kill()
