@@ -1,0 +1,89 @@
+#include "common/transfer/local_socket.h"
+
+#include <fmt/core.h>
+#include <ifaddrs.h>
+#include <netdb.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <array>
+#include <chrono>
+#include <memory>
+#include <thread>
+
+#include "common/error.h"
+#include "common/transfer/operation.h"
+
+namespace howdah::transfer {
+namespace {
+
+class LocalAddress {
+ public:
+  explicit LocalAddress(const proto::DataNodeId& node) {
+    const std::string name = fmt::format("howdah-datanode-{}-{}", node.transfer_port(), node.uuid());
+    // The zero byte before the name makes it abstract.
+    size_ =
+        offsetof(sockaddr_un, sun_path) + 1 + name.copy(&address_.sun_path[1], sizeof address_.sun_path - 1);
+  }
+  const sockaddr* get() const { return reinterpret_cast<const sockaddr*>(&address_); }
+  socklen_t size() const { return size_; }
+
+ private:
+  sockaddr_un address_{.sun_family = AF_UNIX};
+  socklen_t size_;
+};
+
+// Anyone may bind an abstract name that is free. While the DataNode runs here its name is not, but that of a
+// DataNode on another machine is, and whoever took it would be handed block tokens.
+bool IsOnThisMachine(const std::string& ip) {
+  if (ip.starts_with("127.")) return true;
+  ifaddrs* first = nullptr;
+  if (getifaddrs(&first) != 0) return false;
+  const std::unique_ptr<ifaddrs, decltype(&freeifaddrs)> owner(first, freeifaddrs);
+  for (const ifaddrs* entry = first; entry != nullptr; entry = entry->ifa_next) {
+    if (entry->ifa_addr == nullptr) continue;
+    const socklen_t size = entry->ifa_addr->sa_family == AF_INET ? sizeof(sockaddr_in) : sizeof(sockaddr_in6);
+    std::array<char, NI_MAXHOST> text;
+    if (getnameinfo(entry->ifa_addr, size, text.data(), text.size(), nullptr, 0, NI_NUMERICHOST) == 0 &&
+        ip == text.data()) {
+      return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+std::optional<Socket> ConnectLocally(const proto::DataNodeId& node) {
+  const LocalAddress address(node);
+  // Without blocking, for the queue of a frozen DataNode may be full.
+  File file(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), AddressOf(node));
+  if (!file.is_open() || connect(file.descriptor(), address.get(), address.size()) != 0 ||
+      !IsOnThisMachine(node.ip()) || fcntl(file.descriptor(), F_SETFL, 0) != 0) {
+    return std::nullopt;
+  }
+  return Socket(std::move(file));
+}
+
+LocalListener::LocalListener(const proto::DataNodeId& node)
+    : file_(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), "the DataNode's local socket") {
+  const LocalAddress address(node);
+  if (!file_.is_open() || bind(file_.descriptor(), address.get(), address.size()) != 0 ||
+      listen(file_.descriptor(), SOMAXCONN) != 0) {
+    ThrowErrno("listen on", file_.name());
+  }
+}
+
+std::optional<Socket> LocalListener::Accept() const {
+  while (true) {
+    const int descriptor = accept4(file_.descriptor(), nullptr, nullptr, SOCK_CLOEXEC);
+    if (descriptor >= 0) return Socket(File(descriptor, "a reader on this machine"));
+    if (errno == EINVAL) return std::nullopt;
+    std::this_thread::sleep_for(
+        std::chrono::milliseconds(20));  // Until descriptors or memory are free again.
+  }
+}
+
+void LocalListener::Shutdown() const { shutdown(file_.descriptor(), SHUT_RDWR); }
+
+}  // namespace howdah::transfer
