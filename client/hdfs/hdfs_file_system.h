@@ -25,8 +25,8 @@ struct HdfsLogin {
   DelegationToken token;
 };
 
-// Connects at the first call, and starts no thread until a file is written. A forked child must make its
-// own, and leave its parent's alone.
+// Connects at the first call, and has a thread only while a file is being written. A forked child must make
+// its own, and leave its parent's alone.
 class HdfsFileSystem : public FileSystem {
  public:
   // A token of the caller, which the user `renewer` may renew. One who logged in by token cannot get another.
