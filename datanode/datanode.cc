@@ -1,0 +1,135 @@
+#include "datanode/datanode.h"
+
+#include <fmt/core.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <array>
+#include <climits>
+
+#include "client/path.h"
+#include "common/log.h"
+#include "common/proto/protocols.h"
+#include "common/rpc/server.h"
+#include "common/stop_signal.h"
+#include "common/text.h"
+#include "datanode/namenode_link.h"
+#include "datanode/transfer/transfer_server.h"
+
+namespace howdah {
+namespace {
+
+using namespace std::chrono_literals;
+using datanode::ReplicaStore;
+
+constexpr std::string_view kIpcAddressSetting = "dfs.datanode.ipc.address";
+
+std::string VolumePath(const Config& config) {
+  const std::string value = config.Require(datanode::kDataFolderSetting);
+  if (value.find(',') != std::string::npos) {
+    throw Error(ErrorCode::kUnsupported,
+                fmt::format("{} lists several folders, which is not supported; run a DataNode for each",
+                            datanode::kDataFolderSetting));
+  }
+  return std::string(Trim(value));
+}
+
+Endpoint NameNodeAddress(const Config& config) {
+  constexpr std::string_view kSetting = "dfs.namenode.rpc-address";
+  if (config.Has(kSetting)) return Endpoint::FromConfig(config, kSetting, "");
+  const Path root = Path::Resolve("/", config);
+  if (root.scheme() != "hdfs") {
+    throw Error(
+        ErrorCode::kInvalidArgument,
+        fmt::format("no NameNode is configured; set fs.defaultFS to hdfs://HOST:PORT, or set {}", kSetting));
+  }
+  return Endpoint::Parse(root.authority());
+}
+
+proto::DataNodeId Identity(const Config& config, const std::string& uuid, const Endpoint& transfer_address,
+                           const Endpoint& ipc_address) {
+  std::array<char, HOST_NAME_MAX + 1> machine{};
+  gethostname(machine.data(), HOST_NAME_MAX);
+  proto::DataNodeId self;
+  self.set_ip(transfer_address.host);
+  self.set_host(config.Get("dfs.datanode.hostname", machine.data()));
+  self.set_uuid(uuid);
+  self.set_transfer_port(transfer_address.port);
+  self.set_http_port(0);
+  self.set_ipc_port(ipc_address.port);
+  return self;
+}
+
+// Each transfer holds up to five descriptors.
+void RaiseDescriptorLimit() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+void ServeVisibleLength(rpc::Server& server, ReplicaStore& store, const BlockTokens& tokens) {
+  server.Handle<proto::GetReplicaVisibleLengthRequest>(
+      proto::kClientDataNodeProtocol, "getReplicaVisibleLength",
+      [&store, &tokens](const rpc::Call& call, const proto::GetReplicaVisibleLengthRequest& request) {
+        if (call.caller.token_kind != kBlockTokenKind) {
+          throw Error(ErrorCode::kAccessDenied, "to ask for a replica's length, log in with its block token");
+        }
+        tokens.CheckIdentifier(call.caller.token_identifier, request.block(), BlockRight::kRead);
+        proto::GetReplicaVisibleLengthResponse response;
+        response.set_length(store.VisibleLength(request.block().id(), request.block().stamp()));
+        return response;
+      });
+}
+
+}  // namespace
+
+int RunDataNode(const Config& config) {
+  const StopSignal stop;
+  RaiseDescriptorLimit();
+  const Endpoint namenode = NameNodeAddress(config);
+  const auth::ClusterKey key = auth::ClusterKey::Load(config);
+  const BlockTokens tokens(key);
+  ReplicaStore store({.path = VolumePath(config)});
+
+  datanode::TransferServer transfers(config, store, tokens);
+  rpc::Server ipc({.role = "DataNode",
+                   .address = Endpoint::FromConfig(config, kIpcAddressSetting, "127.0.0.1:9867"),
+                   .address_setting = std::string(kIpcAddressSetting),
+                   .max_request_bytes = 64 << 10,
+                   .token_verifiers = {tokens.LoginVerifier()}});
+  ServeVisibleLength(ipc, store, tokens);
+  ipc.Start();
+
+  const DataFolder& folder = store.volume().folder();
+  const proto::DataNodeId self = Identity(config, folder.storage_id(), transfers.address(), ipc.address());
+  log::Info("DataNode {} has {} replicas in {}, and listens on {} for data and {} for calls", self.uuid(),
+            store.volume().index().replica_count(), folder.path(), transfers.address().ToString(),
+            ipc.address().ToString());
+  std::optional<Error> refusal;
+  {
+    const datanode::NameNodeLink link(
+        {.address = namenode,
+         .token = auth::MakeDaemonToken(key),
+         .self = self,
+         .heartbeat_interval = config.GetDuration("dfs.heartbeat.interval", 3s, 1s),
+         .full_report_interval = config.GetDuration("dfs.blockreport.intervalMsec", 6h, 1ms),
+         .count_transfers = [&] { return transfers.connection_count(); },
+         .on_joined = [&] { transfers.Start(self); },
+         .on_refused =
+             [&](const Error& error) {
+               refusal = error;
+               stop.Raise();
+             }},
+        store);
+    stop.Wait();
+  }
+  if (refusal) {
+    throw Error(refusal->code(),
+                fmt::format("cannot join the NameNode at {}: {}", namenode.ToString(), refusal->what()));
+  }
+  log::Info("the DataNode is stopping");
+  return 0;
+}
+
+}  // namespace howdah

@@ -1,0 +1,220 @@
+#include "datanode/store/replica_index.h"
+
+#include <fmt/core.h>
+#include <rocksdb/cache.h>
+#include <rocksdb/db.h>
+#include <rocksdb/filter_policy.h>
+#include <rocksdb/merge_operator.h>
+#include <rocksdb/table.h>
+
+#include "common/error.h"
+#include "common/file.h"
+#include "common/transfer/big_endian.h"
+
+namespace howdah::datanode {
+namespace {
+
+constexpr char kRecordPrefix = 'r';
+constexpr char kUnsettledPrefix = 'u';
+constexpr std::string_view kCountKey = "#count";
+constexpr std::string_view kBytesKey = "#bytes";
+constexpr std::string_view kEpochKey = "#epoch";
+
+std::string EncodeNumber(uint64_t number) {
+  std::string bytes(sizeof number, '\0');
+  transfer::StoreBigEndian(bytes.data(), number);
+  return bytes;
+}
+
+uint64_t DecodeNumber(std::string_view bytes) {
+  return bytes.size() == sizeof(uint64_t) ? transfer::LoadBigEndian<uint64_t>(bytes.data()) : 0;
+}
+
+std::string KeyOf(char prefix, BlockId id) { return prefix + EncodeNumber(id); }
+
+ReplicaRecord DecodeRecord(BlockId id, std::string_view bytes) {
+  ReplicaRecord record;
+  if (!record.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
+    throw Error(ErrorCode::kCorrupt, fmt::format("the index record of block {} is damaged", id));
+  }
+  return record;
+}
+
+// Lets concurrent batches adjust the totals without agreeing on an order. Sums wrap, so they can go down.
+class Addition final : public rocksdb::AssociativeMergeOperator {
+ public:
+  const char* Name() const override { return "howdah.Addition"; }
+  bool Merge(const rocksdb::Slice& /*key*/, const rocksdb::Slice* sum, const rocksdb::Slice& term,
+             std::string* result, rocksdb::Logger* /*logger*/) const override {
+    *result = EncodeNumber((sum != nullptr ? DecodeNumber(sum->ToStringView()) : 0) +
+                           DecodeNumber(term.ToStringView()));
+    return true;
+  }
+};
+
+std::vector<rocksdb::ColumnFamilyDescriptor> Families() {
+  rocksdb::BlockBasedTableOptions table;
+  table.block_cache = rocksdb::NewLRUCache(16 << 20, 2);
+  table.cache_index_and_filter_blocks = true;
+  table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
+
+  rocksdb::ColumnFamilyOptions records;
+  records.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
+  records.compression = rocksdb::kNoCompression;
+  records.write_buffer_size = 8 << 20;
+  // Ids ascend, so in a family of their own the contents move down the levels without being rewritten.
+  const rocksdb::ColumnFamilyOptions contents = records;
+  records.merge_operator = std::make_shared<Addition>();
+  return {{rocksdb::kDefaultColumnFamilyName, records}, {"contents", contents}};
+}
+
+}  // namespace
+
+class ReplicaIndex::Database {
+ public:
+  explicit Database(std::string folder) : folder_(std::move(folder)) {
+    CreateFolders(folder_);
+    rocksdb::DBOptions options;
+    options.create_if_missing = true;
+    options.create_missing_column_families = true;
+    options.max_total_wal_size = 64 << 20;
+    options.max_open_files = 512;
+    options.max_file_opening_threads = 1;
+    options.max_bgerror_resume_count = 0;
+    options.allow_fallocate = false;
+    options.enable_write_thread_adaptive_yield =
+        false;  // Spinning through a sync only takes a core from others.
+    options.allow_concurrent_memtable_write = false;  // Saves each writer of a group a wake-up.
+    options.info_log_level = rocksdb::WARN_LEVEL;
+    options.keep_log_file_num = 2;
+    options.stats_dump_period_sec = 0;
+    options.stats_persist_period_sec = 0;
+    rocksdb::DB* opened = nullptr;
+    Check(rocksdb::DB::Open(options, folder_, Families(), &families_, &opened), "open");
+    rocks_.reset(opened);
+  }
+  ~Database() {
+    for (rocksdb::ColumnFamilyHandle* family : families_) delete family;
+  }
+
+  rocksdb::ColumnFamilyHandle* contents_family() const { return families_[1]; }
+
+  void Write(rocksdb::WriteBatch& batch, Durability durability) {
+    rocksdb::WriteOptions options;
+    options.sync = durability == Durability::kOnDisk;
+    Check(rocks_->Write(options, &batch), "write");
+  }
+
+  std::optional<std::string> Get(std::string_view key) const {
+    std::string value;
+    if (!Found(rocks_->Get({}, key, &value))) return std::nullopt;
+    return value;
+  }
+
+  // Both from the same moment.
+  std::optional<Entry> GetEntry(BlockId id) const {
+    std::vector<std::string> values;
+    const auto statuses =
+        rocks_->MultiGet({}, families_, {KeyOf(kRecordPrefix, id), EncodeNumber(id)}, &values);
+    if (!Found(statuses[0])) return std::nullopt;
+    return Entry{DecodeRecord(id, values[0]), Found(statuses[1]) ? std::move(values[1]) : std::string()};
+  }
+
+  template <typename Visit>
+  void Scan(char prefix, BlockId first, size_t limit, Visit visit) const {
+    const std::string end(1, static_cast<char>(prefix + 1));
+    const rocksdb::Slice bound(end);
+    rocksdb::ReadOptions options;
+    options.iterate_upper_bound = &bound;
+    options.fill_cache = false;
+    const std::unique_ptr<rocksdb::Iterator> cursor(rocks_->NewIterator(options));
+    for (cursor->Seek(KeyOf(prefix, first)); cursor->Valid() && limit > 0; cursor->Next(), --limit) {
+      visit(DecodeNumber(cursor->key().ToStringView().substr(1)), cursor->value().ToStringView());
+    }
+    Check(cursor->status(), "read");
+  }
+
+ private:
+  bool Found(const rocksdb::Status& status) const {
+    if (!status.IsNotFound()) Check(status, "read");
+    return status.ok();
+  }
+
+  void Check(const rocksdb::Status& status, std::string_view action) const {
+    if (status.ok()) return;
+    throw Error(status.IsCorruption() ? ErrorCode::kCorrupt : ErrorCode::kIo,
+                fmt::format("cannot {} the replica index {}: {}", action, folder_, status.ToString()));
+  }
+
+  std::string folder_;
+  std::vector<rocksdb::ColumnFamilyHandle*> families_;
+  std::unique_ptr<rocksdb::DB> rocks_;
+};
+
+ReplicaIndex::ReplicaIndex(const std::string& folder)
+    : database_(std::make_unique<Database>(folder)),
+      replica_count_(DecodeNumber(database_->Get(kCountKey).value_or(""))),
+      replica_bytes_(DecodeNumber(database_->Get(kBytesKey).value_or(""))) {}
+
+ReplicaIndex::~ReplicaIndex() = default;
+
+void ReplicaIndex::Apply(std::span<const Change> changes, Durability durability) {
+  rocksdb::WriteBatch batch;
+  uint64_t added_count = 0;
+  uint64_t added_bytes = 0;
+  for (const auto& [id, before, after, contents, mark] : changes) {
+    if (after) {
+      batch.Put(KeyOf(kRecordPrefix, id), after->SerializeAsString());
+    } else if (before) {
+      batch.Delete(KeyOf(kRecordPrefix, id));
+    }
+    if (after && !after->in_files()) {
+      batch.Put(database_->contents_family(), EncodeNumber(id), contents);
+    } else if (before && !before->in_files()) {
+      batch.Delete(database_->contents_family(), EncodeNumber(id));
+    }
+    if (mark == Mark::kUnsettled) batch.Put(KeyOf(kUnsettledPrefix, id), "");
+    if (mark == Mark::kSettled) batch.Delete(KeyOf(kUnsettledPrefix, id));
+    added_count += (after ? 1 : 0) - (before ? 1 : 0);
+    added_bytes += (after ? after->length() : 0) - (before ? before->length() : 0);
+  }
+  if (added_count != 0) batch.Merge(kCountKey, EncodeNumber(added_count));
+  if (added_bytes != 0) batch.Merge(kBytesKey, EncodeNumber(added_bytes));
+  database_->Write(batch, durability);
+  replica_count_ += added_count;
+  replica_bytes_ += added_bytes;
+}
+
+std::optional<ReplicaRecord> ReplicaIndex::Find(BlockId id) const {
+  const std::optional<std::string> value = database_->Get(KeyOf(kRecordPrefix, id));
+  if (!value) return std::nullopt;
+  return DecodeRecord(id, *value);
+}
+
+std::optional<ReplicaIndex::Entry> ReplicaIndex::FindWithContents(BlockId id) const {
+  return database_->GetEntry(id);
+}
+
+std::vector<std::pair<BlockId, ReplicaRecord>> ReplicaIndex::List(BlockId first, size_t limit) const {
+  std::vector<std::pair<BlockId, ReplicaRecord>> records;
+  database_->Scan(kRecordPrefix, first, limit, [&](BlockId id, std::string_view value) {
+    records.emplace_back(id, DecodeRecord(id, value));
+  });
+  return records;
+}
+
+std::vector<BlockId> ReplicaIndex::ListUnsettled() const {
+  std::vector<BlockId> ids;
+  database_->Scan(kUnsettledPrefix, 0, SIZE_MAX, [&](BlockId id, std::string_view) { ids.push_back(id); });
+  return ids;
+}
+
+uint64_t ReplicaIndex::LoadEpoch() const { return DecodeNumber(database_->Get(kEpochKey).value_or("")); }
+
+void ReplicaIndex::StoreEpoch(uint64_t epoch) {
+  rocksdb::WriteBatch batch;
+  batch.Put(kEpochKey, EncodeNumber(epoch));
+  database_->Write(batch, Durability::kOnDisk);
+}
+
+}  // namespace howdah::datanode

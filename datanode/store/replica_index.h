@@ -1,0 +1,68 @@
+// A volume's RocksDB: a record for each replica, the bytes of small ones, and marks on unsettled ones.
+// Threads may share it, and their durable changes share syncs.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "datanode/store/replica_record.pb.h"
+
+namespace howdah::datanode {
+
+using BlockId = uint64_t;
+
+enum class Durability { kSurvivesProcess, kOnDisk };
+
+class ReplicaIndex {
+ public:
+  // A replica is unsettled while its files may differ from its record: a start need only look at those.
+  enum class Mark { kUnchanged, kUnsettled, kSettled };
+
+  struct Change {
+    BlockId id = 0;
+    // With neither record, only the mark changes.
+    std::optional<ReplicaRecord> before;
+    std::optional<ReplicaRecord> after;
+    std::string_view contents;  // Unless `after` is in files: the data, then the checksums.
+    Mark mark = Mark::kUnchanged;
+  };
+
+  struct Entry {
+    ReplicaRecord record;
+    std::string contents;
+  };
+
+  explicit ReplicaIndex(const std::string& folder);
+  ~ReplicaIndex();
+
+  // All or nothing. No two threads may change one replica at once.
+  void Apply(std::span<const Change> changes, Durability durability);
+
+  std::optional<ReplicaRecord> Find(BlockId id) const;
+  std::optional<Entry> FindWithContents(BlockId id) const;
+  // At most `limit` records, in order of id, from `first` on.
+  std::vector<std::pair<BlockId, ReplicaRecord>> List(BlockId first, size_t limit) const;
+  std::vector<BlockId> ListUnsettled() const;
+
+  uint64_t replica_count() const { return replica_count_; }
+  uint64_t replica_bytes() const { return replica_bytes_; }
+
+  // The highest epoch of a NameNode that this volume has heard of.
+  uint64_t LoadEpoch() const;
+  void StoreEpoch(uint64_t epoch);
+
+ private:
+  class Database;
+  std::unique_ptr<Database> database_;
+  std::atomic<uint64_t> replica_count_;
+  std::atomic<uint64_t> replica_bytes_;
+};
+
+}  // namespace howdah::datanode

@@ -1,0 +1,173 @@
+#include "datanode/store/volume.h"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include <set>
+
+#include "common/crash_point.h"
+#include "common/error.h"
+#include "common/log.h"
+#include "common/text.h"
+#include "common/transfer/big_endian.h"
+
+namespace howdah::datanode {
+namespace {
+
+constexpr int kLayout = 1;
+constexpr uint64_t kReservedBytes = 16 << 20;
+// Neighbouring ids share a folder, so that a small volume has few.
+constexpr uint64_t kIdsPerRun = 256;
+constexpr uint64_t kFolderCount = 4096;
+
+std::string ChecksumsHeader(const transfer::ChunkChecksums& kind) {
+  std::string header = "HCRC";
+  header.resize(kChecksumsOffset);
+  transfer::StoreBigEndian<uint32_t>(&header[4], kLayout);
+  transfer::StoreBigEndian<uint32_t>(&header[8], kind.type());
+  transfer::StoreBigEndian<uint32_t>(&header[12], kind.chunk_size());
+  return header;
+}
+
+}  // namespace
+
+Volume::Volume(VolumeOptions options)
+    : sync_(std::move(options.sync)),
+      folder_({.path = std::move(options.path),
+               .role = "datanode",
+               .setting = std::string(kDataFolderSetting),
+               .layout = kLayout}),
+      index_(folder_.path() + "/index") {
+  CreateFolders(folder_.path() + "/replicas");
+  // The last run may have died between making a folder and syncing its name.
+  SyncFolder(folder_.path() + "/replicas");
+  SyncFolder(folder_.path());
+}
+
+proto::StorageReport Volume::Report() const {
+  proto::StorageReport report;
+  report.set_storage_id(folder_.storage_id());
+  struct statvfs disk{};
+  report.set_failed(!in_service_);
+  if (report.failed() || statvfs(folder_.path().c_str(), &disk) != 0) return report;
+  const uint64_t available = disk.f_bavail * disk.f_frsize;
+  report.set_capacity(disk.f_blocks * disk.f_frsize);
+  report.set_remaining(available - std::min(available, kReservedBytes));
+  report.set_used(index_.replica_bytes());
+  report.set_replica_count(index_.replica_count());
+  return report;
+}
+
+void Volume::CheckInService() const {
+  if (in_service_) return;
+  throw Error(ErrorCode::kIo, fmt::format("the volume {} is out of service after a failed write to its disk; "
+                                          "check the disk and restart the DataNode",
+                                          folder_.path()));
+}
+
+void Volume::CheckSpace() const {
+  CheckInService();
+  if (Report().remaining() > 0) return;
+  throw Error(ErrorCode::kNoSpace,
+              fmt::format("no space is left in {}, beyond the {} kept for its index; delete files or add a "
+                          "DataNode",
+                          folder_.path(), HumanBytes(kReservedBytes)));
+}
+
+void Volume::Commit(std::span<const ReplicaIndex::Change> changes, Durability durability) {
+  SyncOrRetire([&] { index_.Apply(changes, durability); });
+}
+
+void Volume::StoreEpoch(uint64_t epoch) {
+  SyncOrRetire([&] { index_.StoreEpoch(epoch); });
+}
+
+std::string Volume::FolderOf(BlockId id) const {
+  return fmt::format("{}/replicas/{:03x}", folder_.path(), id / kIdsPerRun % kFolderCount);
+}
+
+std::string Volume::DataPath(BlockId id) const { return fmt::format("{}/{}.data", FolderOf(id), id); }
+
+std::string Volume::ChecksumsPath(BlockId id) const { return fmt::format("{}/{}.crc", FolderOf(id), id); }
+
+WritableFiles Volume::OpenForWriting(BlockId id, const transfer::ChunkChecksums& kind) {
+  {
+    const std::lock_guard lock(creating_folder_);
+    if (mkdir(FolderOf(id).c_str(), 0700) == 0)
+      SyncOrRetire([&] { SyncFolder(folder_.path() + "/replicas"); });
+  }
+  const std::string path = DataPath(id);
+  WritableFiles files{.data = File::Open(path, O_RDWR | O_CREAT),
+                      .direct = File(open(path.c_str(), O_WRONLY | O_DIRECT | O_CLOEXEC), path),
+                      .checksums = File::Open(ChecksumsPath(id), O_RDWR | O_CREAT)};
+  files.checksums.WriteAt(0, ChecksumsHeader(kind));
+  return files;
+}
+
+transfer::ReplicaFiles Volume::OpenForReading(BlockId id, const transfer::ChunkChecksums& kind,
+                                              Extent extent) const {
+  transfer::ReplicaFiles files{.data = File::Open(DataPath(id), O_RDONLY),
+                               .checksums = File::Open(ChecksumsPath(id), O_RDONLY),
+                               .checksums_offset = kChecksumsOffset,
+                               .kind = kind,
+                               .length = extent.length,
+                               .last_checksum = extent.last_checksum};
+  const auto require = [](const File& file, uint64_t needed) {
+    if (const uint64_t size = file.Size(); size < needed) {
+      throw Error(ErrorCode::kCorrupt,
+                  fmt::format("{} has been cut short, to {} of its {} bytes", file.name(), size, needed));
+    }
+  };
+  require(files.data, extent.length);
+  require(files.checksums, kChecksumsOffset + kind.SizeFor(extent.length));
+  return files;
+}
+
+void Volume::SyncContents(const WritableFiles& files) {
+  // Started first, the checksums reach the disk while the data's sync waits, and share its journal commit.
+  sync_file_range(files.checksums.descriptor(), 0, 0, SYNC_FILE_RANGE_WRITE);
+  SyncOrRetire([&] {
+    sync_(files.data);
+    sync_(files.checksums);
+  });
+}
+
+void Volume::SyncEntries(const std::string& path) {
+  const File folder = File::Open(path, O_RDONLY | O_DIRECTORY);
+  SyncOrRetire([&] { sync_(folder); });
+}
+
+void Volume::RemoveFiles(std::span<const BlockId> ids) {
+  if (ids.empty()) return;
+  CrashPoint("datanode-before-unlink");
+  std::set<std::string> folders;
+  std::vector<ReplicaIndex::Change> settled;
+  for (const BlockId id : ids) {
+    for (const std::string& path : {DataPath(id), ChecksumsPath(id)}) {
+      if (unlink(path.c_str()) != 0 && errno != ENOENT) ThrowErrno("delete", path);
+    }
+    folders.insert(FolderOf(id));
+    settled.push_back({.id = id, .mark = ReplicaIndex::Mark::kSettled});
+  }
+  for (const std::string& path : folders) {
+    if (access(path.c_str(), F_OK) == 0) SyncEntries(path);
+  }
+  Commit(settled, Durability::kSurvivesProcess);
+}
+
+void Volume::SyncOrRetire(const std::function<void()>& sync) {
+  CheckInService();
+  try {
+    sync();
+  } catch (const Error& error) {
+    if (in_service_.exchange(false)) {
+      log::Failure("{}; the volume {} is now out of service: check its disk and restart the DataNode",
+                   error.what(), folder_.path());
+    }
+    throw;
+  }
+}
+
+}  // namespace howdah::datanode

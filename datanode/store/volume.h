@@ -1,0 +1,82 @@
+// One folder of replicas, usually a disk. Every sync goes through here, and the first that fails takes the
+// volume out of service until the DataNode restarts. Threads may share one.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <mutex>
+#include <span>
+#include <string>
+
+#include "common/data_folder.h"
+#include "common/file.h"
+#include "common/transfer/replica_files.h"
+#include "datanode/store/replica_index.h"
+
+namespace howdah::datanode {
+
+inline constexpr std::string_view kDataFolderSetting = "dfs.datanode.data.dir";
+// Where the first chunk's checksum is in a replica's checksum file.
+inline constexpr uint64_t kChecksumsOffset = 16;
+
+// How far a replica reaches.
+struct Extent {
+  uint64_t length = 0;
+  uint32_t last_checksum = 0;
+};
+
+// A replica's files, open for writing.
+struct WritableFiles {
+  File data;
+  File direct;  // The data again, with O_DIRECT; not open if the file system refuses that.
+  File checksums;
+};
+
+struct VolumeOptions {
+  std::string path;
+  std::function<void(const File&)> sync = &File::Sync;
+};
+
+class Volume {
+ public:
+  // Claims the folder, as DataFolder does.
+  explicit Volume(VolumeOptions options);
+
+  DataFolder& folder() { return folder_; }
+  const ReplicaIndex& index() const { return index_; }
+  proto::StorageReport Report() const;
+
+  bool in_service() const { return in_service_; }
+  void CheckInService() const;
+  // Throws kNoSpace when so little is left that the index might be unable to record a deletion.
+  void CheckSpace() const;
+
+  void Commit(std::span<const ReplicaIndex::Change> changes, Durability durability);
+  void Commit(const ReplicaIndex::Change& change, Durability durability) { Commit({&change, 1}, durability); }
+  void StoreEpoch(uint64_t epoch);
+
+  std::string DataPath(BlockId id) const;
+  std::string ChecksumsPath(BlockId id) const;
+  // Opens the files, and creates those that are missing. The replica must be marked unsettled, on disk.
+  WritableFiles OpenForWriting(BlockId id, const transfer::ChunkChecksums& kind);
+  // Throws kNotFound for a missing file, and kCorrupt for one that is shorter than `extent` needs.
+  transfer::ReplicaFiles OpenForReading(BlockId id, const transfer::ChunkChecksums& kind,
+                                        Extent extent) const;
+  void SyncContents(const WritableFiles& files);
+  void SyncNames(BlockId id) { SyncEntries(FolderOf(id)); }
+  // Deletes the files of unsettled replicas whose records have none, and settles them.
+  void RemoveFiles(std::span<const BlockId> ids);
+
+ private:
+  std::string FolderOf(BlockId id) const;
+  void SyncEntries(const std::string& path);
+  void SyncOrRetire(const std::function<void()>& sync);
+
+  const std::function<void(const File&)> sync_;
+  DataFolder folder_;
+  ReplicaIndex index_;
+  std::atomic<bool> in_service_ = true;
+  std::mutex creating_folder_;
+};
+
+}  // namespace howdah::datanode

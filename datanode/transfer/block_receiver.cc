@@ -1,0 +1,239 @@
+#include "datanode/transfer/block_receiver.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "common/log.h"
+
+namespace howdah::datanode {
+namespace {
+
+using namespace std::chrono_literals;
+using transfer::PacketHeader;
+
+constexpr int kLongestPipeline = 512;
+// Keeps the acknowledgements that downstream may owe within a socket's buffer, so that it never blocks on
+// them.
+constexpr size_t kMostUnacknowledged = 256;
+// How long a streaming writer's next packet is awaited, so that it can share a write to disk with the last.
+constexpr auto kLinger = 500us;
+constexpr uint32_t kShortestStreamingPacket = 32 << 10;
+// How often an idle pipeline looks whether its block still exists.
+constexpr auto kIdleCheck = 1s;
+
+bool IsSuccess(const proto::PacketAck& ack) {
+  return !ack.statuses().empty() &&
+         std::ranges::count(ack.statuses(), proto::TRANSFER_OK) == ack.statuses_size();
+}
+
+proto::PacketAck FailureAck(proto::TransferStatus status, std::string_view message) {
+  proto::PacketAck ack;
+  ack.set_sequence(transfer::kUnknownSequence);
+  ack.add_statuses(status);
+  ack.set_message(message.data(), message.size());
+  return ack;
+}
+
+// A node further down has failed. The statuses start with that of the next node.
+struct DownstreamFailure : std::exception {
+  explicit DownstreamFailure(proto::PacketAck its_ack) : ack(std::move(its_ack)) {}
+  proto::PacketAck ack;
+};
+
+[[noreturn]] void BlameDownstream(std::string_view reason) {
+  throw DownstreamFailure(FailureAck(proto::TRANSFER_ERROR, reason));
+}
+
+void PrependOwnSuccess(proto::PacketAck& ack) {
+  ack.add_statuses(proto::TRANSFER_OK);
+  std::ranges::rotate(*ack.mutable_statuses(), ack.mutable_statuses()->end() - 1);
+}
+
+}  // namespace
+
+BlockReceiver::BlockReceiver(TransferContext& context, transfer::Connection& upstream,
+                             proto::WriteBlockRequest request, StagingBuffer& buffer)
+    : context_(context), upstream_(upstream), request_(std::move(request)), wire_kind_(request_.checksum()) {
+  const proto::BlockAccess& access = request_.header().access();
+  context.tokens.Check(access.token(), access.block(), BlockRight::kWrite);
+  if (request_.stage() != proto::WriteBlockRequest::CREATE) {
+    throw Error(ErrorCode::kUnsupported, "appending to a block and recovering a pipeline are not supported");
+  }
+  if (request_.downstream_size() >= kLongestPipeline) {
+    throw Error(ErrorCode::kInvalidArgument,
+                fmt::format("a pipeline may have {} nodes at most", kLongestPipeline));
+  }
+  // What comes without checksums gets them here.
+  const proto::ChecksumType type =
+      wire_kind_.type() == proto::CHECKSUM_NONE ? proto::CHECKSUM_CRC32C : wire_kind_.type();
+  writer_.emplace(context.store, access.block().id(), access.block().stamp(),
+                  transfer::ChunkChecksums(type, wire_kind_.chunk_size()), buffer);
+}
+
+bool BlockReceiver::Run() {
+  if (!SetUpPipeline()) return false;
+  try {
+    while (!finalized_) {
+      AwaitPacket();
+      ReceivePacket();
+    }
+    Acknowledge(unacknowledged_.size());
+  } catch (DownstreamFailure& failure) {
+    PrependOwnSuccess(failure.ack);
+    ReportFailure(failure.ack);
+    return false;
+  } catch (const Error& error) {
+    ReportFailure(FailureAck(transfer::StatusFor(error.code()), error.what()));
+    return false;
+  }
+  downstream_entry_.reset();
+  if (downstream_) context_.downstream.Keep(*downstream_);
+  return true;
+}
+
+bool BlockReceiver::SetUpPipeline() {
+  proto::TransferResponse response;
+  response.set_status(proto::TRANSFER_OK);
+  response.set_first_bad_node("");  // Even on success: Go's client hangs on a response of under 5 bytes.
+  if (!request_.downstream().empty()) {
+    const proto::DataNodeId next = request_.downstream(0).id();
+    request_.mutable_downstream()->DeleteSubrange(0, 1);
+    downstream_timeout_ = transfer::PipelineTimeout(context_.timeout, request_.downstream_size());
+    try {
+      downstream_ =
+          context_.downstream.Start(next, transfer::Operation::kWriteBlock, request_, downstream_timeout_);
+      downstream_entry_.emplace(context_.sockets, downstream_->connection->socket());
+      response.MergeFrom(downstream_->response);
+    } catch (const Error& error) {
+      response.set_status(proto::TRANSFER_ERROR);
+      response.set_message(error.what());
+    }
+    if (response.status() != proto::TRANSFER_OK && response.first_bad_node().empty()) {
+      response.set_first_bad_node(transfer::AddressOf(next));
+    }
+  }
+  const bool ready = response.status() == proto::TRANSFER_OK;
+  if (!ready) {
+    log::Warning("cannot set up the pipeline of block {} at {}: {}", request_.header().access().block().id(),
+                 response.first_bad_node(), response.message());
+    writer_.reset();
+  }
+  upstream_.QueueMessage(response);
+  upstream_.Send();
+  return ready;
+}
+
+// A writer may pause for as long as it likes between packets; TCP's keep-alive notices one that has vanished.
+void BlockReceiver::AwaitPacket() {
+  Acknowledge(0);
+  const bool full = unacknowledged_.size() >= kMostUnacknowledged;
+  if (!full && upstream_.AwaitInput(streaming_ ? kLinger : 0us)) return;
+  writer_->Flush();
+  Acknowledge(full ? 1 : 0);
+  while (!unacknowledged_.empty() && !upstream_.AwaitInput(0us)) {
+    if (!upstream_.AwaitInput(*downstream_->connection, downstream_timeout_)) {
+      BlameDownstream("it has stopped acknowledging packets");
+    }
+    Acknowledge(0);
+  }
+  while (!upstream_.AwaitInput(kIdleCheck)) writer_->CheckWanted();
+}
+
+void BlockReceiver::ReceivePacket() {
+  const PacketHeader header = transfer::ReadPacketStart(upstream_, wire_kind_, checksums_);
+  writer_->CheckWanted();
+  const uint64_t held = writer_->received().length;
+  if (header.offset > held) {
+    throw Error(ErrorCode::kInvalidArgument,
+                fmt::format("a packet starts at {}, but only {} bytes came before it", header.offset, held));
+  }
+  const std::span<char> room = writer_->Room(header.length);
+  upstream_.Read(room);
+  const std::string_view data(room.data(), room.size());
+  Verify(header, data);
+  if (downstream_) Forward(header, data);
+
+  if (header.offset == held) {
+    writer_->Append(data.size(), checksums_);
+  } else if (const uint64_t repeated = held - header.offset; repeated < data.size()) {
+    // After a flush in the middle of a chunk, Java's client sends that chunk again from its start.
+    std::memmove(room.data(), &room[repeated], room.size() - repeated);
+    writer_->Append(room.size() - repeated);
+  }
+  if (header.last) {
+    writer_->Finalize();
+    finalized_ = true;
+  } else if (header.sync) {
+    writer_->Sync();
+  }
+  streaming_ = !header.sync && header.length >= kShortestStreamingPacket &&
+               header.length % wire_kind_.chunk_size() == 0;
+  unacknowledged_.push_back({header.sequence, writer_->received()});
+}
+
+void BlockReceiver::Verify(const PacketHeader& header, std::string_view data) const {
+  if (const auto bad = wire_kind_.FindMismatch(data, checksums_.data())) {
+    throw Error(ErrorCode::kCorrupt, fmt::format("the bytes from {} at offset {} do not match their checksum",
+                                                 upstream_.name(), header.offset + *bad));
+  }
+}
+
+void BlockReceiver::Forward(const PacketHeader& header, std::string_view data) {
+  transfer::Connection& next = *downstream_->connection;
+  try {
+    next.Send({transfer::EncodePacketHeader(header, checksums_.size()), checksums_, data});
+  } catch (const Error& error) {
+    // It may have said why before it closed.
+    while (next.AwaitInput(0us)) ReadDownstreamAck();
+    BlameDownstream(error.what());
+  }
+}
+
+void BlockReceiver::Acknowledge(size_t count) {
+  std::optional<Extent> visible;
+  for (size_t done = 0; !unacknowledged_.empty(); ++done) {
+    const Unacknowledged packet = unacknowledged_.front();
+    if (packet.extent.length > writer_->written()) break;
+    proto::PacketAck ack;
+    if (downstream_) {
+      if (done >= count && !downstream_->connection->AwaitInput(0us)) break;
+      ack = ReadDownstreamAck();
+      if (ack.sequence() != packet.sequence) {
+        BlameDownstream(
+            fmt::format("it acknowledged packet {} in place of {}", ack.sequence(), packet.sequence));
+      }
+    }
+    ack.set_sequence(packet.sequence);
+    PrependOwnSuccess(ack);
+    upstream_.QueueMessage(ack);
+    visible = packet.extent;
+    unacknowledged_.pop_front();
+  }
+  if (!visible) return;
+  writer_->Publish(*visible);
+  upstream_.Send();
+}
+
+proto::PacketAck BlockReceiver::ReadDownstreamAck() {
+  proto::PacketAck ack;
+  try {
+    downstream_->connection->ReadMessage(ack, "acknowledgement");
+  } catch (const Error& error) {
+    BlameDownstream(error.what());
+  }
+  if (!IsSuccess(ack)) throw DownstreamFailure(ack);
+  return ack;
+}
+
+void BlockReceiver::ReportFailure(const proto::PacketAck& ack) {
+  log::Warning("the write of block {} from {} has failed: {}", request_.header().access().block().id(),
+               upstream_.name(), ack.message());
+  downstream_entry_.reset();
+  downstream_.reset();
+  writer_.reset();
+  upstream_.QueueMessage(ack);
+  upstream_.HangUp();
+}
+
+}  // namespace howdah::datanode

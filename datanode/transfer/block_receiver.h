@@ -1,0 +1,55 @@
+// The DataNode's side of one write: a link of a pipeline. One thread takes packets from upstream, verifies,
+// forwards and stores them, and acknowledges each once it is written here and acknowledged downstream.
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <string>
+
+#include "common/transfer/packet.h"
+#include "datanode/store/replica_writer.h"
+#include "datanode/transfer/transfer_context.h"
+
+namespace howdah::datanode {
+
+class BlockReceiver {
+ public:
+  // Throws if this node refuses the write, and has then sent nothing.
+  BlockReceiver(TransferContext& context, transfer::Connection& upstream, proto::WriteBlockRequest request,
+                StagingBuffer& buffer);
+
+  // Tells upstream of any failure. Returns whether the connection can carry another operation.
+  bool Run();
+
+ private:
+  struct Unacknowledged {
+    int64_t sequence = 0;
+    Extent extent;  // Of the replica after this packet.
+  };
+
+  bool SetUpPipeline();
+  void ReceivePacket();
+  void Verify(const transfer::PacketHeader& header, std::string_view data) const;
+  void Forward(const transfer::PacketHeader& header, std::string_view data);
+  void AwaitPacket();
+  // Acknowledges what it can without waiting, and at least `count` packets, which must be written.
+  void Acknowledge(size_t count);
+  proto::PacketAck ReadDownstreamAck();
+  void ReportFailure(const proto::PacketAck& ack);
+
+  TransferContext& context_;
+  transfer::Connection& upstream_;
+  proto::WriteBlockRequest request_;
+  const transfer::ChunkChecksums wire_kind_;
+  std::optional<ReplicaWriter> writer_;
+  std::optional<transfer::Exchange> downstream_;
+  std::optional<OpenSockets::Entry> downstream_entry_;
+  std::chrono::milliseconds downstream_timeout_{};
+
+  std::deque<Unacknowledged> unacknowledged_;
+  std::string checksums_;
+  bool streaming_ = false;  // The latest packet looked like one of a run.
+  bool finalized_ = false;
+};
+
+}  // namespace howdah::datanode

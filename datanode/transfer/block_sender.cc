@@ -1,0 +1,84 @@
+#include "datanode/transfer/block_sender.h"
+
+#include <fmt/core.h>
+
+#include "common/transfer/packet.h"
+
+namespace howdah::datanode {
+namespace {
+
+// Small enough to stay in the processor's cache between the file and the socket.
+constexpr uint64_t kPacketBytes = 256 << 10;
+
+}  // namespace
+
+BlockSender::BlockSender(TransferContext& context, transfer::Connection& reader,
+                         const proto::ReadBlockRequest& request)
+    : context_(context), reader_(reader) {
+  const proto::BlockAccess& access = request.header().access();
+  context.tokens.Check(access.token(), access.block(), BlockRight::kRead);
+  const uint64_t end = request.offset() + std::min(request.length(), UINT64_MAX - request.offset());
+  replica_ = context.store.Open(access.block().id(), access.block().stamp(), end);
+  if (end > replica_.length) {
+    throw Error(ErrorCode::kInvalidArgument,
+                fmt::format("cannot read {} bytes at {} from block {}: this replica has only {}",
+                            request.length(), request.offset(), access.block().id(), replica_.length));
+  }
+  const transfer::ChunkChecksums& kind = replica_.kind;
+  sent_kind_ =
+      request.send_checksums() ? kind : transfer::ChunkChecksums(proto::CHECKSUM_NONE, kind.chunk_size());
+  start_ = kind.RoundDown(request.offset());
+  end_ = request.length() == 0 ? start_ : std::min(kind.RoundUp(end), replica_.length);
+}
+
+bool BlockSender::SendPackets(StagingBuffer& buffer) {
+  proto::TransferResponse response;
+  response.set_status(proto::TRANSFER_OK);
+  *response.mutable_read_start()->mutable_checksum() = sent_kind_.ToMessage();
+  response.mutable_read_start()->set_offset(start_);
+  reader_.QueueMessage(response);
+  if (end_ - start_ > kPacketBytes) reader_.SetTimeout(context_.send_timeout);
+
+  const uint64_t packet_bytes = replica_.kind.RoundUp(kPacketBytes);
+  buffer.Reserve(packet_bytes, 0);
+  std::string checksums;
+  transfer::PacketHeader header{.offset = start_};
+  const auto last_packet = [&] {
+    return transfer::EncodePacketHeader({.offset = end_, .sequence = header.sequence, .last = true}, 0);
+  };
+  if (start_ == end_) reader_.Send({last_packet()});
+  while (header.offset < end_) {
+    header.length = std::min(packet_bytes, end_ - header.offset);
+    replica_.Read(header.offset, {buffer.data(), header.length}, checksums);
+    checksums.resize(sent_kind_.SizeFor(header.length));
+    reader_.Queue(transfer::EncodePacketHeader(header, checksums.size()));
+    header.offset += header.length;
+    ++header.sequence;
+    reader_.Send({checksums, {buffer.data(), header.length}, header.offset == end_ ? last_packet() : ""});
+  }
+  replica_ = OpenReplica();
+
+  // A reader that wants nothing more may just close.
+  if (!reader_.AwaitInput(transfer::kConnectionKeptFor) || reader_.AtEnd()) return false;
+  proto::ReadOutcome outcome;
+  reader_.ReadMessage(outcome, "outcome of a read");
+  return true;
+}
+
+bool BlockSender::PassFiles(StagingBuffer& buffer) {
+  if (!replica_.files) return SendPackets(buffer);
+  const transfer::ReplicaFiles& files = *replica_.files;
+  proto::TransferResponse response;
+  response.set_status(proto::TRANSFER_OK);
+  proto::LocalReplica& local = *response.mutable_local_replica();
+  local.set_version(transfer::kLocalReplicaVersion);
+  *local.mutable_checksum() = files.kind.ToMessage();
+  local.set_length(files.length);
+  local.set_checksums_offset(files.checksums_offset);
+  local.set_last_checksum(files.last_checksum);
+  reader_.QueueMessage(response);
+  reader_.SendWithDescriptors(files.data, files.checksums);
+  return true;
+}
+
+}  // namespace howdah::datanode

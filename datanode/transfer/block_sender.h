@@ -1,0 +1,28 @@
+// The DataNode's side of one read.
+#pragma once
+
+#include "datanode/store/staging_buffer.h"
+#include "datanode/transfer/transfer_context.h"
+
+namespace howdah::datanode {
+
+class BlockSender {
+ public:
+  // Throws if the read is refused, and has then sent nothing.
+  BlockSender(TransferContext& context, transfer::Connection& reader, const proto::ReadBlockRequest& request);
+
+  // These return whether the connection can carry another operation.
+  bool SendPackets(StagingBuffer& buffer);
+  // For a reader on the local socket. A replica that has no files goes in packets.
+  bool PassFiles(StagingBuffer& buffer);
+
+ private:
+  TransferContext& context_;
+  transfer::Connection& reader_;
+  OpenReplica replica_;
+  transfer::ChunkChecksums sent_kind_;
+  uint64_t start_ = 0;
+  uint64_t end_ = 0;
+};
+
+}  // namespace howdah::datanode

@@ -1,0 +1,167 @@
+#include "datanode/transfer/transfer_server.h"
+
+#include <fmt/core.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/socket.h>
+
+#include "common/log.h"
+#include "datanode/transfer/block_receiver.h"
+#include "datanode/transfer/block_sender.h"
+
+namespace howdah::datanode {
+namespace {
+
+using namespace std::chrono_literals;
+using transfer::Connection;
+using transfer::Operation;
+
+constexpr std::string_view kAddressSetting = "dfs.datanode.address";
+constexpr std::string_view kConnectionsSetting = "dfs.datanode.max.transfer.threads";
+
+void QueueRefusal(Connection& connection, const Error& reason) {
+  log::Warning("refused {}: {}", connection.name(), reason.what());
+  proto::TransferResponse response;
+  response.set_status(transfer::StatusFor(reason.code()));
+  response.set_message(reason.what());
+  connection.QueueMessage(response);
+}
+
+// Probes a silent peer after a minute, and gives it up some minutes later.
+void KeepAlive(const Socket& socket) {
+  const int on = 1;
+  const int idle_seconds = 60;
+  setsockopt(socket.descriptor(), SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on);
+  setsockopt(socket.descriptor(), IPPROTO_TCP, TCP_KEEPIDLE, &idle_seconds, sizeof idle_seconds);
+}
+
+// One connection, from its first operation to its last.
+class Session {
+ public:
+  Session(TransferContext& context, Socket socket, bool is_local)
+      : context_(context),
+        connection_(std::move(socket)),
+        entry_(context.sockets, connection_.socket()),
+        is_local_(is_local) {}
+
+  void Run() {
+    try {
+      for (auto patience = context_.timeout; AwaitOperation(patience) && Serve();) {
+        patience = transfer::kConnectionKeptFor;
+      }
+    } catch (const Error& error) {
+      // Readers often leave before the end of what they asked for.
+      if (error.code() != ErrorCode::kUnavailable) Fail(error);
+    } catch (const std::exception& error) {
+      Fail(Error(ErrorCode::kIo, error.what()));
+    }
+  }
+
+ private:
+  bool AwaitOperation(std::chrono::milliseconds patience) {
+    answered_ = false;
+    connection_.SetTimeout(context_.timeout);
+    return connection_.AwaitInput(patience) && !connection_.AtEnd();
+  }
+
+  bool Serve() {
+    const Operation operation = transfer::ReadOperation(connection_);
+    if (operation == Operation::kWriteBlock) {
+      BlockReceiver receiver(context_, connection_, ReadRequest<proto::WriteBlockRequest>(), buffer_);
+      answered_ = true;
+      return receiver.Run();
+    }
+    if (operation == Operation::kReadBlock || (operation == Operation::kReadLocalBlock && is_local_)) {
+      BlockSender sender(context_, connection_, ReadRequest<proto::ReadBlockRequest>());
+      answered_ = true;
+      return operation == Operation::kReadBlock ? sender.SendPackets(buffer_) : sender.PassFiles(buffer_);
+    }
+    throw Error(ErrorCode::kUnsupported,
+                fmt::format("data transfer operation {} is not supported", static_cast<int>(operation)));
+  }
+
+  template <typename Request>
+  Request ReadRequest() {
+    Request request;
+    connection_.ReadMessage(request, "request");
+    return request;
+  }
+
+  void Fail(const Error& error) {
+    if (answered_) return log::Warning("a transfer with {} has failed: {}", connection_.name(), error.what());
+    QueueRefusal(connection_, error);
+    connection_.HangUp();
+  }
+
+  TransferContext& context_;
+  Connection connection_;
+  const OpenSockets::Entry entry_;
+  const bool is_local_;
+  StagingBuffer buffer_;
+  bool answered_ = false;  // From here on, a refusal would be taken for something else.
+};
+
+}  // namespace
+
+TransferServer::TransferServer(const Config& config, ReplicaStore& store, BlockTokens tokens)
+    : context_{.store = store,
+               .tokens = std::move(tokens),
+               .timeout = transfer::TimeoutFrom(config),
+               .send_timeout = config.GetDuration("dfs.datanode.socket.write.timeout", 8min, 1ms),
+               .downstream =
+                   transfer::ConnectionPool(config.GetBool("dfs.datanode.use.datanode.hostname", false))},
+      most_connections_(config.GetInt(kConnectionsSetting, 4096, 1)),
+      listener_(Endpoint::FromConfig(config, kAddressSetting, "127.0.0.1:9866"), kAddressSetting) {}
+
+TransferServer::~TransferServer() {
+  listener_.Shutdown();
+  if (local_listener_) local_listener_->Shutdown();
+  for (std::thread& acceptor : acceptors_) acceptor.join();
+  context_.sockets.Shutdown();
+  std::unique_lock lock(mutex_);
+  connection_ended_.wait(lock, [this] { return connection_count_ == 0; });
+}
+
+void TransferServer::Start(const proto::DataNodeId& self) {
+  local_listener_.emplace(self);
+  acceptors_.emplace_back([this] {
+    while (std::optional<Socket> socket = listener_.Accept()) {
+      KeepAlive(*socket);
+      Admit(std::move(*socket), false);
+    }
+  });
+  acceptors_.emplace_back([this] {
+    while (std::optional<Socket> socket = local_listener_->Accept()) Admit(std::move(*socket), true);
+  });
+}
+
+size_t TransferServer::connection_count() const {
+  const std::lock_guard lock(mutex_);
+  return connection_count_;
+}
+
+void TransferServer::Admit(Socket socket, bool is_local) {
+  try {
+    const std::lock_guard lock(mutex_);
+    if (connection_count_ >= most_connections_) {
+      Connection connection(std::move(socket));
+      QueueRefusal(
+          connection,
+          Error(ErrorCode::kRetriable,
+                fmt::format("this DataNode is at its limit of {} connections; try later, or raise {}",
+                            most_connections_, kConnectionsSetting)));
+      return connection.Send();
+    }
+    std::thread([this, is_local, socket = std::move(socket)]() mutable {
+      Session(context_, std::move(socket), is_local).Run();
+      const std::lock_guard ending(mutex_);
+      --connection_count_;
+      connection_ended_.notify_all();
+    }).detach();
+    ++connection_count_;
+  } catch (const std::exception& error) {
+    log::Warning("dropped a connection: {}", error.what());
+  }
+}
+
+}  // namespace howdah::datanode
