@@ -84,3 +84,13 @@ def other_user() -> str:
     if os.geteuid() != 0:
         pytest.skip("acting as another user needs root")
     return "nobody"
+
+
+def pytest_unconfigure(config: pytest.Config) -> None:
+    """Ends the output with one line of totals."""
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if reporter is not None:
+        passed, failed, errors, skipped = (
+            len(reporter.stats.get(outcome, [])) for outcome in ("passed", "failed", "error", "skipped")
+        )
+        print(f"{passed} passed, {failed + errors} failed, {skipped} skipped")
