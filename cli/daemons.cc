@@ -6,9 +6,7 @@
 #include "cli/pid_lock.h"
 #include "common/text.h"
 #include "namenode/namenode.h"
-#ifdef WITH_datanode
 #include "datanode/datanode.h"
-#endif
 #ifdef WITH_mapreduce
 #include "mapreduce/daemons.h"
 #endif
@@ -64,11 +62,9 @@ int RunNameNodeCommand(const Invocation& invocation) {
 }
 #endif
 
-#ifdef WITH_datanode
 int RunDataNodeCommand(const Invocation& invocation) {
   return RunDataNode(DaemonSetup(invocation, "A DataNode stores blocks.").config());
 }
-#endif
 
 #ifdef WITH_mapreduce
 int RunResourceManagerCommand(const Invocation& invocation) {

@@ -24,9 +24,7 @@ constexpr std::array kCommands = {
 #ifdef WITH_namenode
     Command{"namenode", "run or format the NameNode", RunNameNodeCommand},
 #endif
-#ifdef WITH_datanode
     Command{"datanode", "run a DataNode", RunDataNodeCommand},
-#endif
 #ifdef WITH_mapreduce
     Command{"resourcemanager", "run the ResourceManager", RunResourceManagerCommand},
     Command{"nodemanager", "run a NodeManager", RunNodeManagerCommand},

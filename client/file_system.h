@@ -98,10 +98,10 @@ class FileSystem {
   // False if there was nothing to delete.
   virtual bool Delete(const Path& path, bool recursive) = 0;
   virtual void SetPermission(const Path& path, uint32_t permission) = 0;
-  virtual void SetOwner(const Path& path, const std::string& owner, const std::string& group);
-  virtual void SetTimes(const Path& path, int64_t modification_time_ms, int64_t access_time_ms);
+  virtual void SetOwner(const Path& path, const std::string& owner, const std::string& group) = 0;
+  virtual void SetTimes(const Path& path, int64_t modification_time_ms, int64_t access_time_ms) = 0;
   // Whether the caller has this access to the path, which exists.
-  virtual bool MayAccess(const Path& path, Access access);
+  virtual bool MayAccess(const Path& path, Access access) = 0;
 };
 
 }  // namespace howdah

@@ -122,7 +122,6 @@ void Daemons::AwaitPorts(const std::vector<Node>& nodes) {
 
 void Daemons::AwaitFileSystem(const std::vector<Node>& nodes) {
   if (!IsRunning(plan_.Find(Role::kNameNode))) return;
-#ifdef WITH_hdfs
   const Path root = Path::Resolve(plan_.file_system(), shared_);
   const auto file_system = ConnectHdfs(root, shared_);
   Await(nodes, "the DataNodes to join", [&] {
@@ -130,9 +129,6 @@ void Daemons::AwaitFileSystem(const std::vector<Node>& nodes) {
     file_system->CreateFolders(root / "user" / CurrentUserName());
     return file_system->CountLiveDataNodes() >= CountRunning(Role::kDataNode);
   });
-#else
-  (void)nodes;
-#endif
 }
 
 void Daemons::AwaitNodeManagers(const std::vector<Node>& nodes) {

@@ -129,6 +129,32 @@ class ClusterFileSystem final : public HdfsFileSystem {
     cluster_.Call<Nothing>("setPermission", request);
   }
 
+  void SetOwner(const Path& path, const std::string& owner, const std::string& group) override {
+    auto request = About<proto::SetOwnerRequest>(path);
+    request.set_owner(owner);
+    request.set_group(group);
+    cluster_.Call<Nothing>("setOwner", request);
+  }
+
+  void SetTimes(const Path& path, int64_t modification_time_ms, int64_t access_time_ms) override {
+    auto request = About<proto::SetTimesRequest>(path);
+    request.set_modification_time_ms(modification_time_ms);
+    request.set_access_time_ms(access_time_ms);
+    cluster_.Call<Nothing>("setTimes", request);
+  }
+
+  bool MayAccess(const Path& path, Access access) override {
+    auto request = About<proto::CheckAccessRequest>(path);
+    request.set_access(static_cast<uint32_t>(access));
+    try {
+      cluster_.Call<Nothing>("checkAccess", request);
+      return true;
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kAccessDenied) throw;
+      return false;
+    }
+  }
+
   DelegationToken GetDelegationToken(const std::string& renewer) override {
     proto::GetDelegationTokenRequest request;
     request.set_renewer(renewer);
