@@ -5,8 +5,8 @@
 #include "cli/options.h"
 #include "cli/pid_lock.h"
 #include "common/text.h"
-#include "namenode/namenode.h"
 #include "datanode/datanode.h"
+#include "namenode/namenode.h"
 #ifdef WITH_mapreduce
 #include "mapreduce/daemons.h"
 #endif

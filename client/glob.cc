@@ -87,9 +87,9 @@ std::vector<std::string> TakeAlternatives(std::string_view& rest, int depth, std
   std::vector<std::string> heads(1);
   while (!rest.empty() && (depth == 0 || (rest[0] != ',' && rest[0] != '}'))) {
     if (!TakeIf(rest, '{')) {
-      const char* start = rest.data();
+      const std::string_view before = rest;
       TakeElement(rest, "", whole);
-      for (std::string& head : heads) head.append(start, rest.data());
+      for (std::string& head : heads) head += before.substr(0, before.size() - rest.size());
       continue;
     }
     std::vector<std::string> joined;

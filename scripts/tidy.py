@@ -14,7 +14,8 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-TIDY = ["clang-tidy-19", "-p", "build", "--quiet", "--extra-arg=-Wno-unknown-warning-option"]
+# Compiler warnings are for g++ to give; clang finds some in the standard library itself.
+TIDY = ["clang-tidy-19", "-p", "build", "--quiet", "--extra-arg=-w"]
 INCLUDE = re.compile(r'^(?:#include|import) "([^"]+)"', re.MULTILINE)
 
 
