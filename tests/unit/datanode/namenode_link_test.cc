@@ -1,0 +1,158 @@
+#include "datanode/namenode_link.h"
+
+#include <future>
+
+#include "common/proto/protocols.h"
+#include "common/rpc/server.h"
+#include "tests/unit/datanode/fixtures.h"
+
+namespace howdah::datanode {
+namespace {
+
+using namespace std::chrono_literals;
+using namespace test;
+
+// Notes what it is told, and answers each heartbeat with the same orders.
+class ScriptedNameNode {
+ public:
+  explicit ScriptedNameNode(uint16_t port = 0, const std::string& cluster = "ours")
+      : server_({.role = "NameNode",
+                 .address = {"127.0.0.1", port},
+                 .token_verifiers = {DaemonTokenVerifier(Key())}}) {
+    Order(cluster, 5, {});
+    Handle<proto::RegisterDataNodeRequest>("registerDataNode", [this, cluster](const auto&) {
+      registered_ = true;
+      proto::RegisterDataNodeResponse response;
+      response.set_version(proto::kDataNodeProtocolVersion);
+      response.set_cluster_id(cluster);
+      response.set_pool_id("pool");
+      response.set_epoch(orders_.epoch());
+      return response;
+    });
+    Handle<proto::HeartbeatRequest>("heartbeat", [this](const auto&) {
+      ++heartbeats_;
+      orders_.set_register_again(!registered_);
+      return orders_;
+    });
+    Handle<proto::ReportChangesRequest>("reportChanges", [this](const auto& report) {
+      for (const auto& replica : report.replicas()) changes_[replica.block_id()] = replica.state();
+      return proto::ReportResponse();
+    });
+    Handle<proto::ReportReplicasRequest>("reportReplicas", [this](const auto& report) {
+      slices_ += "[" + std::to_string(report.first_id()) + ":";
+      for (const auto& replica : report.replicas()) slices_ += " " + std::to_string(replica.block_id());
+      slices_ += report.last_id() == UINT64_MAX ? " end]" : "]";
+      return proto::ReportResponse();
+    });
+    server_.Start();
+  }
+
+  const Endpoint& address() const { return server_.address(); }
+
+  void Order(const std::string& cluster, uint64_t epoch, const std::vector<BlockId>& deletions) {
+    const std::lock_guard lock(mutex_);
+    orders_.Clear();
+    orders_.set_cluster_id(cluster);
+    orders_.set_epoch(epoch);
+    for (const BlockId id : deletions) *orders_.add_deletions() = DeletionOf(id);
+    heartbeats_ = 0;
+  }
+
+  void AwaitOrdersHandled() {
+    Await([this] { return heartbeats_ >= 2; });
+  }
+  void AwaitChange(BlockId id, proto::ReplicaState state) {
+    Await([&] { return changes_[id] == state; });
+  }
+  std::string AwaitFullReport() {
+    Await([this] { return slices_.ends_with("end]"); });
+    return slices_;
+  }
+
+ private:
+  template <typename Request, typename Handler>
+  void Handle(std::string_view method, Handler handler) {
+    server_.Handle<Request>(proto::kDataNodeProtocol, method,
+                            [this, handler](const rpc::Call&, Request& request) {
+                              const std::lock_guard lock(mutex_);
+                              return handler(request);
+                            });
+  }
+
+  void Await(const std::function<bool()>& condition) {
+    WaitUntil([&] {
+      const std::lock_guard lock(mutex_);
+      return condition();
+    });
+  }
+
+  std::mutex mutex_;
+  bool registered_ = false;
+  int heartbeats_ = 0;
+  proto::HeartbeatResponse orders_;
+  std::map<BlockId, proto::ReplicaState> changes_;
+  std::string slices_;
+  rpc::Server server_;
+};
+
+struct LinkFixture {
+  void Link() {
+    link.emplace(
+        NameNodeLinkOptions{.address = address,
+                            .token = MakeDaemonToken(Key()),
+                            .self = node.info.id(),
+                            .heartbeat_interval = 5ms,
+                            .replicas_per_report = 2,
+                            .count_transfers = [] { return 0; },
+                            .on_joined = [] {},
+                            .on_refused = [this](const Error& error) { refusal.set_value(error.what()); }},
+        node.store);
+  }
+
+  TestDataNode node;
+  std::optional<ScriptedNameNode> namenode{std::in_place};
+  const Endpoint address = namenode->address();
+  std::promise<std::string> refusal;
+  std::optional<NameNodeLink> link;
+};
+
+TEST_CASE_METHOD(LinkFixture, "a DataNode reports everything in slices to each NameNode that comes up") {
+  for (const BlockId id : {9, 3, 300}) StoreReplica(node.store, id, "bytes");
+  namenode.reset();
+  Link();
+  for (int start = 0; start < 2; ++start) {
+    namenode.emplace(address.port);
+    CHECK(namenode->AwaitFullReport() == "[0: 3 9][10: 300 end]");
+  }
+  StoreReplica(node.store, 4, "bytes");
+  namenode->AwaitChange(4, proto::REPLICA_FINALIZED);
+  CHECK(node.store.volume().folder().cluster_id() == "ours");
+}
+
+TEST_CASE_METHOD(LinkFixture, "only its own cluster's newest epoch can make a DataNode delete") {
+  StoreReplica(node.store, 1, "bytes");
+  Link();
+  namenode->AwaitOrdersHandled();
+  link.reset();  // The epoch must come back from the disk.
+  namenode->Order("ours", 4, {1});
+  Link();
+  namenode->AwaitOrdersHandled();
+  namenode->Order("theirs", 6, {1});
+  namenode->AwaitOrdersHandled();
+  CHECK(ReadReplica(node.store, 1) == "bytes");
+
+  namenode->Order("ours", 5, {1});
+  namenode->AwaitChange(1, proto::REPLICA_GONE);
+  CHECK(node.store.List(0, 1).empty());
+}
+
+TEST_CASE_METHOD(LinkFixture, "a DataNode does not join another cluster") {
+  node.store.volume().folder().JoinCluster("earlier");
+  Link();
+  std::future<std::string> reason = refusal.get_future();
+  REQUIRE(reason.wait_for(20s) == std::future_status::ready);
+  CHECK_THAT(reason.get(), Catch::Contains("earlier"));
+}
+
+}  // namespace
+}  // namespace howdah::datanode
