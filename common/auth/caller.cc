@@ -12,10 +12,10 @@
 namespace howdah::auth {
 namespace {
 
-constexpr size_t kMaxUserNameBytes = 255;
+constexpr size_t kMaxNameBytes = 255;
 
 void Become(Caller& caller, std::string_view user, std::string_view superuser_group) {
-  if (user.empty() || user.size() > kMaxUserNameBytes || Printable(user) != user) {
+  if (!IsValidName(user)) {
     throw Error(ErrorCode::kAccessDenied, fmt::format("{} is not a valid user name", Quoted(user)));
   }
   static const std::string server_account = CurrentUserName();
@@ -31,6 +31,10 @@ void Become(Caller& caller, std::string_view user, std::string_view superuser_gr
 
 bool Caller::IsInGroup(std::string_view group) const {
   return std::ranges::find(groups, group) != groups.end();
+}
+
+bool IsValidName(std::string_view name) {
+  return !name.empty() && name.size() <= kMaxNameBytes && Printable(name) == name;
 }
 
 Caller Admit(Caller proven, std::string_view claimed_user, std::string_view superuser_group) {

@@ -25,6 +25,9 @@ struct Caller {
   bool IsInGroup(std::string_view group) const;
 };
 
+// Whether a user or a group may be called this: 1 to 255 bytes of printable UTF-8.
+bool IsValidName(std::string_view name);
+
 // Completes a caller of whom the proof, the token and `proven_user` are known. Throws kAccessDenied if
 // `claimed_user` is another name (empty is none) and the caller is not a superuser.
 Caller Admit(Caller proven, std::string_view claimed_user, std::string_view superuser_group);

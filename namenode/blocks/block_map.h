@@ -1,0 +1,43 @@
+// Blocks in the store, and where their replicas are.
+//
+// A block is taken to be where its pipeline put it until a report says otherwise. So the usual report writes
+// nothing, and after a restart reads work before any report has come.
+#pragma once
+
+#include <optional>
+
+#include "namenode/operation.h"
+#include "namenode/store/records.pb.h"
+
+namespace howdah::namenode {
+
+struct StoredBlock {
+  uint64_t id = 0;
+  record::Block record;
+};
+
+enum class Holding { kNone, kGood, kCorrupt };
+
+std::optional<StoredBlock> FindBlock(Operation& operation, uint64_t id);
+// For a block that a file lists.
+StoredBlock LoadBlock(Operation& operation, uint64_t id);
+void SaveBlock(Operation& operation, const StoredBlock& block);
+
+StoredBlock NewBlock(Operation& operation, const record::Inode& file, std::span<const uint32_t> pipeline);
+// Removes the block and, once that is committed, orders its replicas deleted.
+void DropBlock(Operation& operation, uint64_t id);
+
+record::Holders HoldersOf(Operation& operation, const StoredBlock& block);
+Holding HoldingOf(const record::Holders& holders, uint32_t storage);
+// Corrects the hints, without an edit. `holders` is what HoldersOf gave.
+void SetHolding(Operation& operation, const StoredBlock& block, record::Holders holders, uint32_t storage,
+                Holding holding);
+
+// With `right`, the result carries a token for the caller. To write, it lists the pipeline in order.
+proto::LocatedBlock Locate(Operation& operation, const StoredBlock& block, uint64_t offset,
+                           std::optional<BlockRight> right);
+// The blocks of `file` that overlap the range.
+proto::LocatedBlocks LocateRange(Operation& operation, const record::Inode& file, uint64_t offset,
+                                 uint64_t length, std::optional<BlockRight> right);
+
+}  // namespace howdah::namenode

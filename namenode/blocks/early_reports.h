@@ -1,0 +1,35 @@
+// The lengths of finalized replicas that were reported before their writer said that the block had ended.
+// After a restart, full reports bring them back. Threads may share it.
+#pragma once
+
+#include <cstdint>
+#include <mutex>
+#include <optional>
+#include <unordered_map>
+
+namespace howdah::namenode {
+
+class EarlyReports {
+ public:
+  void Add(uint64_t block_id, uint64_t length) {
+    const std::lock_guard lock(mutex_);
+    lengths_[block_id] = length;
+  }
+
+  std::optional<uint64_t> LengthOf(uint64_t block_id) const {
+    const std::lock_guard lock(mutex_);
+    const auto found = lengths_.find(block_id);
+    return found == lengths_.end() ? std::nullopt : std::optional(found->second);
+  }
+
+  void Forget(uint64_t block_id) {
+    const std::lock_guard lock(mutex_);
+    lengths_.erase(block_id);
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  std::unordered_map<uint64_t, uint64_t> lengths_;
+};
+
+}  // namespace howdah::namenode

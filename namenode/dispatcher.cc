@@ -1,0 +1,94 @@
+#include "namenode/dispatcher.h"
+
+#include "common/log.h"
+#include "namenode/store/keys.h"
+
+namespace howdah::namenode {
+namespace {
+
+constexpr std::chrono::milliseconds kRetryRecordLifetime = std::chrono::minutes(10);
+
+// With the user in the key, nobody can read or forestall the answer to somebody else's call.
+std::string RetryKey(const rpc::Call& call) {
+  return keys::Of(keys::Table::kRetry, call.client_id) + keys::EncodeNumber(call.call_id) + call.caller.user;
+}
+
+}  // namespace
+
+void Dispatcher::Attempt(const std::shared_ptr<Job>& job) {
+  Transaction transaction(store_, job->kind == CallKind::kQuery ? Mode::kRead : Mode::kWrite);
+  Operation operation{cluster_, transaction, job->reply.call().caller};
+  bool is_waiting = false;
+  try {
+    RunOnce(*job, operation);
+    transaction.Submit();
+    // Under the lock, so that the report that it waits for cannot slip past.
+    if (operation.wait) Hold(job, *operation.wait);
+    is_waiting = operation.wait.has_value();
+  } catch (const Error& error) {
+    job->failure = error;
+  } catch (const std::exception& error) {
+    log::Failure("a call failed inside the NameNode: {}", error.what());
+    job->failure = Error(ErrorCode::kIo, std::string("the NameNode failed: ") + error.what());
+  }
+
+  // A refusal waits too: "already exists" may rest on an edit that a crash would undo.
+  if (is_waiting) {
+    transaction.Finish([] {});
+  } else if (job->failure) {
+    transaction.Finish([job] { job->reply.Fail(*job->failure); });
+  } else if (operation.has_more_slices) {
+    transaction.Finish([this, job] { background_.Post([this, job] { Attempt(job); }); });
+  } else {
+    transaction.Finish([job] { job->reply.SendEncoded(job->response); });
+  }
+  for (const uint64_t file_id : operation.files_to_wake) Wake(file_id);
+}
+
+void Dispatcher::RunOnce(Job& job, Operation& operation) {
+  const rpc::Call& call = job.reply.call();
+  if (job.kind != CallKind::kUpdateOnce || call.client_id.size() != rpc::kClientIdBytes) {
+    job.response = job.Run(operation);
+    return;
+  }
+  std::string key = RetryKey(call);
+  if (const auto record = operation.transaction.Get(key);
+      record && keys::ExpiryOf(*record) >= operation.now_ms) {
+    job.response = record->substr(keys::kNumberBytes);
+    return;
+  }
+  job.response = job.Run(operation);
+  if (operation.transaction.has_changes()) {
+    operation.transaction.Put(
+        std::move(key), keys::EncodeNumber(operation.now_ms + kRetryRecordLifetime.count()) + job.response);
+  }
+}
+
+void Dispatcher::Hold(const std::shared_ptr<Job>& job, const Operation::Wait& wait) {
+  const auto now = cluster_.clock.Now();
+  if (!job->waiting_since) job->waiting_since = now;
+  if (now - *job->waiting_since >= cluster_.settings.hold_limit || job->reply.is_abandoned())
+    throw Error(wait.on_timeout);
+  const std::lock_guard lock(mutex_);
+  waiting_.emplace(wait.file_id, job);
+}
+
+void Dispatcher::Wake(uint64_t file_id) {
+  std::vector<std::shared_ptr<Job>> woken;
+  {
+    const std::lock_guard lock(mutex_);
+    while (auto waiter = waiting_.extract(file_id)) woken.push_back(std::move(waiter.mapped()));
+  }
+  for (const auto& job : woken) Attempt(job);
+}
+
+void Dispatcher::RetryWaiting() {
+  decltype(waiting_) woken;
+  {
+    const std::lock_guard lock(mutex_);
+    woken.swap(waiting_);
+  }
+  for (const auto& [file_id, job] : woken) Attempt(job);
+}
+
+}  // namespace howdah::namenode

@@ -1,0 +1,78 @@
+// Runs calls against the store, and answers each once the edits that it rests on are committed.
+#pragma once
+
+#include <exception>
+#include <memory>
+#include <mutex>
+#include <unordered_map>
+
+#include "common/rpc/server.h"
+#include "namenode/background.h"
+#include "namenode/operation.h"
+
+namespace howdah::namenode {
+
+enum class CallKind {
+  kQuery,
+  kUpdate,      // Running it again does no harm.
+  kUpdateOnce,  // Its response is stored in its edit, and answers any repeat of the call.
+};
+
+// Threads may share it.
+class Dispatcher {
+ public:
+  Dispatcher(Cluster& cluster, Store& store, Background& background)
+      : cluster_(cluster), store_(store), background_(background) {}
+
+  // A handler for `Response function(Operation&, const Request&)`. Each call gets its own copy of `function`.
+  template <typename Request, typename Function>
+  rpc::Server::RawHandler Handler(CallKind kind, Function function) {
+    return [this, kind, function](std::string_view bytes, const rpc::AnyReply& reply) {
+      const auto job = std::make_shared<TypedJob<Request, Function>>(kind, reply, function);
+      rpc::Server::Decode(bytes, job->request);
+      Attempt(job);
+    };
+  }
+
+  // Gives every waiting call another attempt, which fails it if its time is up.
+  void RetryWaiting();
+
+ private:
+  struct Job {
+    Job(CallKind kind, rpc::AnyReply reply) : kind(kind), reply(std::move(reply)) {}
+    virtual ~Job() = default;
+    // Returns the serialised response.
+    virtual std::string Run(Operation& operation) = 0;
+
+    const CallKind kind;
+    const rpc::AnyReply reply;
+    std::optional<Clock::Instant> waiting_since;
+    std::string response;
+    std::optional<Error> failure;
+  };
+
+  template <typename Request, typename Function>
+  struct TypedJob : Job {
+    TypedJob(CallKind kind, const rpc::AnyReply& reply, Function function)
+        : Job(kind, reply), function(std::move(function)) {}
+    std::string Run(Operation& operation) override {
+      return function(operation, request).SerializePartialAsString();
+    }
+
+    Function function;
+    Request request;
+  };
+
+  void Attempt(const std::shared_ptr<Job>& job);
+  void RunOnce(Job& job, Operation& operation);
+  void Hold(const std::shared_ptr<Job>& job, const Operation::Wait& wait);
+  void Wake(uint64_t file_id);
+
+  Cluster& cluster_;
+  Store& store_;
+  Background& background_;
+  std::mutex mutex_;
+  std::unordered_multimap<uint64_t, std::shared_ptr<Job>> waiting_;  // By file id.
+};
+
+}  // namespace howdah::namenode

@@ -1,0 +1,55 @@
+// What the code of a call works with.
+#pragma once
+
+#include <atomic>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/auth/caller.h"
+#include "common/block_token.h"
+#include "common/error.h"
+#include "namenode/blocks/datanodes.h"
+#include "namenode/blocks/early_reports.h"
+#include "namenode/leases.h"
+#include "namenode/settings.h"
+#include "namenode/store/transaction.h"
+
+namespace howdah::namenode {
+
+// Everything outside the store. Threads may share each part.
+struct Cluster {
+  const Settings settings;
+  const Clock& clock;
+  const std::string id;
+  const auth::ClusterKey key;
+  const std::string pool_id = "BP-" + id;
+  const BlockTokens block_tokens{key, clock, settings.block_token_lifetime};
+  DataNodes datanodes{settings, clock};
+  Leases leases{clock};
+  EarlyReports early_reports;
+  std::atomic<bool> has_remains = true;  // Something deleted may be waiting to be freed.
+};
+
+// One attempt at a call, in one transaction. A call that cannot finish yet says so here, and returns any
+// response; its changes so far count, and it is run again.
+struct Operation {
+  // No job does more than about this many records' worth of work in one transaction.
+  static constexpr int kSliceSize = 256;
+
+  struct Wait {
+    uint64_t file_id;  // A report about this file is worth another attempt at once.
+    Error on_timeout;
+  };
+
+  Cluster& cluster;
+  Transaction& transaction;
+  const auth::Caller& caller;
+  const int64_t now_ms = cluster.clock.WallMs();
+
+  bool has_more_slices = false;
+  std::optional<Wait> wait;
+  std::vector<uint64_t> files_to_wake;
+};
+
+}  // namespace howdah::namenode

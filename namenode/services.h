@@ -1,0 +1,11 @@
+// Which call of which protocol is answered by what.
+#pragma once
+
+#include "namenode/dispatcher.h"
+
+namespace howdah::namenode {
+
+void ServeClients(rpc::Server& server, Dispatcher& dispatcher, Cluster& cluster);
+void ServeDataNodes(rpc::Server& server, Dispatcher& dispatcher, Cluster& cluster);
+
+}  // namespace howdah::namenode

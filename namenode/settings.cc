@@ -1,0 +1,77 @@
+#include "namenode/settings.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "common/error.h"
+#include "common/text.h"
+#include "namenode/store/store.h"
+
+namespace howdah::namenode {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::string_view kAddressSetting = "dfs.namenode.rpc-address";
+constexpr std::string_view kDefaultFsSetting = "fs.defaultFS";
+constexpr std::string_view kScheme = "hdfs://";
+constexpr uint16_t kDefaultPort = 8020;
+
+[[noreturn]] void Refuse(std::string_view key, std::string_view problem) {
+  throw Error(ErrorCode::kInvalidArgument, fmt::format("setting {}: {}", key, problem));
+}
+
+Endpoint AddressOf(const Config& config) {
+  if (config.Has(kAddressSetting)) return Endpoint::FromConfig(config, kAddressSetting, "");
+  const std::string uri = config.Get(kDefaultFsSetting, "hdfs://127.0.0.1");
+  if (!uri.starts_with(kScheme)) {
+    Refuse(kDefaultFsSetting,
+           fmt::format("{} is not hdfs://HOST:PORT; change it, or set {}", Quoted(uri), kAddressSetting));
+  }
+  return Endpoint::Parse(Split(std::string_view(uri).substr(kScheme.size()), '/').front(), kDefaultPort);
+}
+
+uint64_t SizeOfAtLeast(const Config& config, std::string_view key, uint64_t fallback, uint64_t least) {
+  const uint64_t size = config.GetSize(key, fallback);
+  if (size < least) Refuse(key, fmt::format("{} is too small; the least is {}", size, HumanBytes(least)));
+  return size;
+}
+
+}  // namespace
+
+Settings::Settings(const Config& config) {
+  folder = config.Require(kFolderSetting);
+  if (folder.find(',') != std::string::npos)
+    Refuse(kFolderSetting, "several folders are not supported; name one");
+  address_setting = config.Has(kAddressSetting) ? kAddressSetting : kDefaultFsSetting;
+  address = AddressOf(config);
+  threads = config.GetInt("howdah.namenode.threads",
+                          std::clamp(std::thread::hardware_concurrency() / 2, 1U, 8U), 1, 256);
+  memory_bytes = SizeOfAtLeast(config, "howdah.namenode.memory", StoreOptions().memory_bytes, 16 << 20);
+  segment_bytes =
+      SizeOfAtLeast(config, "howdah.namenode.log.segment.size", StoreOptions().segment_bytes, 4 << 10);
+  superuser_group = config.Get("dfs.permissions.superusergroup", "supergroup");
+
+  min_block_size = SizeOfAtLeast(config, "dfs.namenode.fs-limits.min-block-size", 1 << 20, 0);
+  block_size = SizeOfAtLeast(config, "dfs.blocksize", 128 << 20, min_block_size);
+  max_blocks_per_file = config.GetInt("dfs.namenode.fs-limits.max-blocks-per-file", 10'000, 1, 100'000);
+  max_replication = config.GetInt("dfs.replication.max", 512, 1, INT16_MAX);
+  replication = config.GetInt("dfs.replication", 3, 1, max_replication);
+  chunk_size = config.GetInt("dfs.bytes-per-checksum", 512, 1, 1 << 20);
+  packet_size = config.GetInt("dfs.client-write-packet-size", 64 << 10, 512, 16 << 20);
+  listing_limit = config.GetInt("dfs.ls.limit", 1000, 1, 10'000);
+  trash_interval_minutes = config.GetInt("fs.trash.interval", 0, 0);
+
+  stale_after = config.GetDuration("dfs.namenode.stale.datanode.interval", 30s, 1ms);
+  dead_after = 2 * config.GetDuration("dfs.namenode.heartbeat.recheck-interval", 5min, 1ms) +
+               10 * config.GetDuration("dfs.heartbeat.interval", 3s, 1s);
+  startup_grace = config.GetDuration("howdah.namenode.startup.grace", 5s, 1ms);
+  hold_limit = config.GetDuration("howdah.namenode.hold.limit", 30s, 1ms);
+  block_token_lifetime = config.GetDuration("dfs.block.access.token.lifetime", 10h, 1min);
+  token_renew_interval = config.GetDuration("dfs.namenode.delegation.token.renew-interval", 24h, 1ms);
+  token_max_lifetime = config.GetDuration("dfs.namenode.delegation.token.max-lifetime", 7 * 24h, 1ms);
+}
+
+}  // namespace howdah::namenode

@@ -1,0 +1,44 @@
+// The NameNode's settings, read and checked once. docs/namenode.md lists their keys.
+#pragma once
+
+#include <chrono>
+#include <string>
+
+#include "common/config.h"
+#include "common/net.h"
+
+namespace howdah::namenode {
+
+inline constexpr std::string_view kFolderSetting = "dfs.namenode.name.dir";
+
+struct Settings {
+  explicit Settings(const Config& config);
+
+  std::string folder;
+  std::string address_setting;
+  Endpoint address;
+  int threads;
+  uint64_t memory_bytes;
+  uint64_t segment_bytes;
+  std::string superuser_group;
+
+  uint64_t block_size;
+  uint64_t min_block_size;
+  int max_blocks_per_file;
+  uint32_t replication;
+  uint32_t max_replication;
+  uint32_t chunk_size;
+  uint32_t packet_size;
+  int listing_limit;
+  int64_t trash_interval_minutes;
+
+  std::chrono::milliseconds stale_after;
+  std::chrono::milliseconds dead_after;
+  std::chrono::milliseconds startup_grace;  // How long after a start new blocks wait for DataNodes.
+  std::chrono::milliseconds hold_limit;     // How long a call waits in the server.
+  std::chrono::milliseconds block_token_lifetime;
+  std::chrono::milliseconds token_renew_interval;
+  std::chrono::milliseconds token_max_lifetime;
+};
+
+}  // namespace howdah::namenode

@@ -1,0 +1,144 @@
+#include "namenode/store/database.h"
+
+#include <fmt/core.h>
+#include <rocksdb/cache.h>
+#include <rocksdb/compaction_filter.h>
+#include <rocksdb/db.h>
+#include <rocksdb/filter_policy.h>
+#include <rocksdb/table.h>
+
+#include <algorithm>
+
+#include "common/error.h"
+#include "namenode/store/keys.h"
+
+namespace howdah::namenode {
+namespace {
+
+class DropExpired : public rocksdb::CompactionFilter {
+ public:
+  explicit DropExpired(const Clock& clock) : clock_(clock) {}
+
+  bool Filter(int, const rocksdb::Slice& key, const rocksdb::Slice& value, std::string*,
+              bool*) const override {
+    return keys::Expires(key.ToStringView()) && keys::ExpiryOf(value.ToStringView()) < clock_.WallMs();
+  }
+  const char* Name() const override { return "howdah.DropExpired"; }
+
+ private:
+  const Clock& clock_;
+};
+
+rocksdb::Options Tuning(uint64_t memory_bytes) {
+  rocksdb::Options options;
+  options.write_buffer_size = memory_bytes / 8;
+  options.max_write_buffer_number = 2;
+  options.arena_block_size = 256 << 10;
+  // Most lookups of new names and of retry records find nothing.
+  options.memtable_whole_key_filtering = true;
+  options.memtable_prefix_bloom_size_ratio = 0.02;
+  options.allow_concurrent_memtable_write = false;
+
+  options.compression = rocksdb::kLZ4Compression;
+  options.level_compaction_dynamic_level_bytes = true;
+  options.max_bytes_for_level_base = 64 << 20;
+  options.target_file_size_base = 16 << 20;
+  options.max_open_files = 1000;
+  options.skip_stats_update_on_db_open = true;
+  options.avoid_flush_during_shutdown = true;
+  options.info_log_level = rocksdb::WARN_LEVEL;
+  options.keep_log_file_num = 2;
+  options.max_log_file_size = 4 << 20;
+  options.stats_dump_period_sec = 0;
+  options.stats_persist_period_sec = 0;
+  options.allow_fallocate = false;
+
+  rocksdb::BlockBasedTableOptions table;
+  table.block_cache =
+      rocksdb::NewLRUCache(memory_bytes - 2 * options.write_buffer_size, /*num_shard_bits=*/2);
+  table.cache_index_and_filter_blocks = true;
+  table.pin_l0_filter_and_index_blocks_in_cache = true;
+  table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
+  table.checksum = rocksdb::kXXH3;
+  options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
+  return options;
+}
+
+// The first key after all those that start with `prefix`.
+std::string EndOf(std::string_view prefix) {
+  std::string end(prefix.substr(0, prefix.find_last_not_of('\xff') + 1));
+  if (end.empty()) return "\xff";
+  ++end.back();
+  return end;
+}
+
+}  // namespace
+
+struct Database::State {
+  void Check(const rocksdb::Status& status, std::string_view action) const {
+    if (status.ok()) return;
+    const ErrorCode code = status.IsNoSpace()      ? ErrorCode::kNoSpace
+                           : status.IsCorruption() ? ErrorCode::kCorrupt
+                                                   : ErrorCode::kIo;
+    throw Error(code,
+                fmt::format("cannot {} the NameNode's store in {}: {}", action, folder, status.ToString()));
+  }
+
+  std::string folder;
+  DropExpired drop_expired;
+  std::unique_ptr<rocksdb::DB> db;
+};
+
+Database::Database(const std::string& folder, bool create, uint64_t memory_bytes, const Clock& clock)
+    : state_(new State{folder, DropExpired(clock)}) {
+  rocksdb::Options options = Tuning(memory_bytes);
+  options.create_if_missing = create;
+  options.compaction_filter = &state_->drop_expired;
+  rocksdb::DB* db = nullptr;
+  state_->Check(rocksdb::DB::Open(options, folder, &db), "open");
+  state_->db.reset(db);
+}
+
+Database::~Database() = default;
+
+std::optional<std::string> Database::Get(std::string_view key) const {
+  static const rocksdb::ReadOptions options;
+  std::string value;
+  const rocksdb::Status status = state_->db->Get(options, key, &value);
+  if (status.IsNotFound()) return std::nullopt;
+  state_->Check(status, "read");
+  return value;
+}
+
+void Database::Scan(std::string_view prefix, std::string_view from, const Visitor& visitor) const {
+  const std::string end = EndOf(prefix);
+  const rocksdb::Slice upper_bound(end);
+  rocksdb::ReadOptions options;
+  options.iterate_upper_bound = &upper_bound;
+  const std::unique_ptr<rocksdb::Iterator> cursor(state_->db->NewIterator(options));
+  cursor->Seek(std::max(prefix, from));
+  while (cursor->Valid() && visitor(cursor->key().ToStringView(), cursor->value().ToStringView()))
+    cursor->Next();
+  state_->Check(cursor->status(), "read");
+}
+
+void Database::Write(std::span<const Change> changes) {
+  // In key order the write buffer takes them faster, and a parent or a counter that every edit of a group
+  // has changed is written once.
+  std::vector<Change> sorted(changes.begin(), changes.end());
+  std::ranges::stable_sort(sorted, {}, &Change::key);
+  rocksdb::WriteBatch batch;
+  for (size_t i = 0; i < sorted.size(); ++i) {
+    const auto& [key, value] = sorted[i];
+    if (i + 1 < sorted.size() && sorted[i + 1].key == key) continue;
+    state_->Check(value ? batch.Put(key, *value) : batch.Delete(key), "write");
+  }
+  rocksdb::WriteOptions options;
+  options.disableWAL = true;
+  state_->Check(state_->db->Write(options, &batch), "write");
+}
+
+// RocksDB watches a full disk by itself, and takes writes again once it has been able to flush.
+void Database::Flush() { state_->Check(state_->db->Flush({}), "flush"); }
+
+}  // namespace howdah::namenode

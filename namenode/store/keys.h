@@ -1,0 +1,74 @@
+// The keys of the NameNode's store. The first byte is the table; numbers are big-endian, so they sort.
+#pragma once
+
+#include <boost/endian/conversion.hpp>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace howdah::namenode::keys {
+
+enum class Table : char {
+  kApplied = 'a',   // -> the index of the last edit applied.
+  kBlock = 'b',     // block id -> Block.
+  kCounter = 'c',   // Counter -> the next number.
+  kFolder = 'd',    // folder id -> Place, while the folder has not been deleted.
+  kEntry = 'e',     // parent id, name -> Inode.
+  kHolders = 'h',   // block id -> Holders. A hint.
+  kOpenFile = 'o',  // file id -> OpenFile.
+  kReplica = 'r',   // storage number, block id -> nothing. A hint: what a storage is thought to hold.
+  kStorage = 's',   // storage id -> Storage.
+  kToken = 't',     // sequence number -> expiry time, identifier.
+  kRemains = 'x',   // inode id -> Remains.
+  kRetry = 'y',     // client id, call id -> expiry time, response.
+};
+
+inline constexpr size_t kNumberBytes = 8;
+
+inline std::string EncodeNumber(uint64_t number) {
+  std::string bytes(kNumberBytes, '\0');
+  boost::endian::store_big_u64(reinterpret_cast<unsigned char*>(bytes.data()), number);
+  return bytes;
+}
+
+// Reads the first kNumberBytes of `bytes`.
+inline uint64_t DecodeNumber(std::string_view bytes) {
+  return boost::endian::load_big_u64(reinterpret_cast<const unsigned char*>(bytes.data()));
+}
+
+inline std::string Of(Table table, std::string_view rest = "") {
+  return std::string(1, static_cast<char>(table)).append(rest);
+}
+
+inline std::string Of(Table table, uint64_t number) { return Of(table, EncodeNumber(number)); }
+
+inline uint64_t LastNumber(std::string_view key) {
+  return DecodeNumber(key.substr(key.size() - kNumberBytes));
+}
+
+// Records of these tables start with the time after which they count as absent, and compaction drops them.
+inline bool Expires(std::string_view key) {
+  return key.starts_with(static_cast<char>(Table::kToken)) ||
+         key.starts_with(static_cast<char>(Table::kRetry));
+}
+
+inline int64_t ExpiryOf(std::string_view value) { return static_cast<int64_t>(DecodeNumber(value)); }
+
+// HDFS lists names in the order of signed bytes. Flipping each top bit gives that order, and undoes itself.
+inline std::string FlipSigns(std::string_view name) {
+  std::string flipped(name);
+  for (char& byte : flipped) byte = static_cast<char>(byte ^ 0x80);
+  return flipped;
+}
+
+inline std::string Entry(uint64_t parent_id, std::string_view name) {
+  return Of(Table::kEntry, parent_id) + FlipSigns(name);
+}
+
+inline std::string NameOfEntry(std::string_view key) { return FlipSigns(key.substr(1 + kNumberBytes)); }
+
+inline std::string Replica(uint32_t storage, uint64_t block_id) {
+  return Of(Table::kReplica, storage) + EncodeNumber(block_id);
+}
+
+}  // namespace howdah::namenode::keys

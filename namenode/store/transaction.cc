@@ -1,0 +1,95 @@
+#include "namenode/store/transaction.h"
+
+#include <fmt/core.h>
+
+#include <cassert>
+
+#include "common/error.h"
+
+namespace howdah::namenode {
+
+void ParseRecord(std::string_view value, rpc::Message& record) {
+  if (rpc::ParseMessage(value, record)) return;
+  throw Error(ErrorCode::kCorrupt,
+              fmt::format("the NameNode's store has a malformed {}", record.GetTypeName()));
+}
+
+Transaction::Transaction(Store& store, Mode mode) : store_(store), mode_(mode) {
+  store_.Lock(mode == Mode::kWrite);
+}
+
+Transaction::~Transaction() { Unlock(); }
+
+void Transaction::Unlock() {
+  if (!std::exchange(locked_, false)) return;
+  mode_ == Mode::kWrite ? store_.lock_.unlock() : store_.lock_.unlock_shared();
+}
+
+std::optional<std::string> Transaction::Get(const std::string& key, IsHot is_hot) {
+  for (const Store::Versions* versions : {&changes_, &store_.pending_}) {
+    if (const auto found = versions->find(key); found != versions->end()) {
+      RestOn(found->second.index);
+      return found->second.value;
+    }
+  }
+  if (is_hot == nullptr) return store_.database_.Get(key);
+  if (auto cached = store_.cache_.Find(key)) return cached;
+  auto value = store_.database_.Get(key);
+  if (value && is_hot(*value)) store_.cache_.Add(key, *value);
+  return value;
+}
+
+// The database may be taking edits meanwhile, but only for keys that are still pending and so hide it.
+void Transaction::Scan(std::string_view prefix, std::string_view after, const Database::Visitor& visitor) {
+  const std::string from = after < prefix ? std::string(prefix) : std::string(after) + '\0';
+  auto pending = store_.pending_.lower_bound(from);
+  const auto has_pending = [&] {
+    return pending != store_.pending_.end() && pending->first.starts_with(prefix);
+  };
+  bool wants_more = true;
+  const auto visit_pending = [&] {
+    const auto& [key, version] = *pending++;
+    RestOn(version.index);
+    if (version.value) wants_more = visitor(key, *version.value);
+  };
+  store_.database_.Scan(prefix, from, [&](std::string_view key, std::string_view value) {
+    bool is_hidden = false;
+    while (wants_more && has_pending() && pending->first <= key) {
+      is_hidden = pending->first == key;
+      visit_pending();
+    }
+    if (wants_more && !is_hidden) wants_more = visitor(key, value);
+    return wants_more;
+  });
+  while (wants_more && has_pending()) visit_pending();
+}
+
+void Transaction::Put(std::string key, std::string value) {
+  changes_[std::move(key)].value = std::move(value);
+}
+
+void Transaction::Delete(std::string key) { changes_[std::move(key)].value.reset(); }
+
+void Transaction::WriteHints(std::span<const Change> changes) {
+  assert(mode_ == Mode::kWrite);
+  store_.database_.Write(changes);
+}
+
+void Transaction::Submit() {
+  assert(mode_ == Mode::kWrite || !has_changes());
+  if (has_changes()) RestOn(store_.Submit(changes_));
+  submitted_ = true;
+}
+
+void Transaction::Finish(std::function<void()> done) {
+  Unlock();
+  if (submitted_ && !effects_.empty()) {
+    done = [effects = std::move(effects_), last = std::move(done)] {
+      for (const auto& effect : effects) effect();
+      last();
+    };
+  }
+  store_.WhenCommitted(rests_on_, std::move(done));
+}
+
+}  // namespace howdah::namenode

@@ -1,0 +1,174 @@
+#include "namenode/tree/tree.h"
+
+#include <fmt/core.h>
+
+#include "common/text.h"
+#include "namenode/store/counters.h"
+#include "namenode/tree/permissions.h"
+
+namespace howdah::namenode {
+namespace {
+
+using keys::Table;
+
+constexpr size_t kMaxPathBytes = 8000;
+constexpr size_t kMaxDepth = 1000;
+constexpr size_t kMaxNameBytes = 255;
+
+bool IsFolderRecord(std::string_view value) { return value.starts_with("\x08\x01"); }
+
+std::vector<std::string_view> SplitPath(std::string_view path) {
+  const auto refuse = [&](std::string_view problem) {
+    throw Error(ErrorCode::kInvalidPath, fmt::format("{} is not a valid path: {}", Quoted(path), problem));
+  };
+  if (!path.starts_with('/')) refuse("it must start with a slash");
+  if (path.size() > kMaxPathBytes) refuse(fmt::format("it is longer than {} bytes", kMaxPathBytes));
+  std::vector<std::string_view> names = Split(path.substr(1), '/');
+  if (names.back().empty()) names.pop_back();
+  if (names.size() > kMaxDepth) refuse(fmt::format("it is more than {} levels deep", kMaxDepth));
+  for (const std::string_view name : names) {
+    if (name.empty() || name == "." || name == "..") refuse(R"(a name may not be empty, "." or "..")");
+    if (name.find(':') != std::string_view::npos) refuse("a name may not contain a colon");
+  }
+  return names;
+}
+
+// The caller's copy of the folder may be out of date, since a rename can change one folder twice.
+void CountChild(Operation& operation, const Entry& folder, int change) {
+  Entry current = FindEntry(operation, folder.parent_id, folder.name).value();
+  current.inode.set_child_count(current.inode.child_count() + change);
+  current.inode.set_modification_time_ms(operation.now_ms);
+  SaveEntry(operation, current);
+}
+
+void SavePlace(Operation& operation, const Entry& entry) {
+  if (!entry.is_folder() && !entry.inode.being_written()) return;
+  record::Place place;
+  place.set_parent_id(entry.parent_id);
+  place.set_name(entry.name);
+  if (entry.is_folder()) return operation.transaction.Save(keys::Of(Table::kFolder, entry.id()), place);
+  const std::string key = keys::Of(Table::kOpenFile, entry.id());
+  record::OpenFile file = operation.transaction.Load<record::OpenFile>(key).value();
+  *file.mutable_place() = std::move(place);
+  operation.transaction.Save(key, file);
+}
+
+}  // namespace
+
+std::string Walk::PathAt(size_t depth) const {
+  std::string path;
+  for (size_t i = 0; i < depth; ++i) path.append("/").append(names[i]);
+  return path.empty() ? "/" : path;
+}
+
+void Walk::Throw(ErrorCode code, std::string_view problem) const {
+  throw Error(code, fmt::format("{}: {}", Printable(Path()), problem));
+}
+
+void Walk::RequireExists() const {
+  if (!exists()) throw Error(ErrorCode::kNotFound, "File does not exist: " + Printable(Path()));
+}
+
+void Walk::RequireParent() const {
+  if (has_parent()) return;
+  Throw(ErrorCode::kNotFound,
+        fmt::format("the folder {} does not exist; create it first", Printable(PathAt(names.size() - 1))));
+}
+
+Walk Follow(Operation& operation, std::string_view path, Intent intent) {
+  Walk walk{SplitPath(path)};
+  walk.entries.reserve(walk.names.size() + 1);
+  walk.entries.push_back(FindEntry(operation, 0, "").value());
+  for (const std::string_view name : walk.names) {
+    const size_t depth = walk.entries.size() - 1;
+    if (!walk.entries.back().is_folder()) {
+      if (intent == Intent::kProbe && operation.caller.is_superuser) break;
+      walk.Throw(intent == Intent::kCreate ? ErrorCode::kNotADirectory : ErrorCode::kAccessDenied,
+                 fmt::format("{} is not a directory", Printable(walk.PathAt(depth))));
+    }
+    RequireAccess(operation.caller, walk, depth, kExecute);
+    auto child = FindEntry(operation, walk.entries.back().id(), name);
+    if (!child) break;
+    walk.entries.push_back(std::move(*child));
+  }
+  return walk;
+}
+
+void CheckNewName(const Walk& walk, size_t depth) {
+  const std::string_view name = walk.names[depth - 1];
+  if (name.size() > kMaxNameBytes) {
+    walk.Throw(ErrorCode::kInvalidPath, fmt::format("a name may have at most {} bytes", kMaxNameBytes));
+  }
+  if (name == ".snapshot" || (depth == 1 && name == ".reserved")) {
+    walk.Throw(ErrorCode::kInvalidPath, fmt::format("the name {} is reserved", name));
+  }
+}
+
+std::optional<Entry> FindEntry(Operation& operation, uint64_t parent_id, std::string_view name) {
+  const auto value = operation.transaction.Get(keys::Entry(parent_id, name), IsFolderRecord);
+  std::optional<Entry> entry;
+  if (!value) return entry;
+  entry.emplace().parent_id = parent_id;
+  entry->name = name;
+  ParseRecord(*value, entry->inode);
+  return entry;
+}
+
+bool IsReachable(Operation& operation, uint64_t folder_id) {
+  while (folder_id != kInodeIds.first) {
+    const auto place = operation.transaction.Load<record::Place>(keys::Of(Table::kFolder, folder_id),
+                                                                 Transaction::AlwaysHot);
+    if (!place) return false;
+    folder_id = place->parent_id();
+  }
+  return true;
+}
+
+void ScanFolder(Operation& operation, uint64_t folder_id, std::string_view after_key,
+                const std::function<bool(const Entry&)>& visitor) {
+  Entry entry{folder_id};
+  operation.transaction.Scan(keys::Entry(folder_id, ""), after_key,
+                             [&](std::string_view key, std::string_view value) {
+                               entry.name = keys::NameOfEntry(key);
+                               ParseRecord(value, entry.inode);
+                               return visitor(entry);
+                             });
+}
+
+record::Inode NewInode(Operation& operation, record::Inode::Kind kind, uint32_t permission,
+                       const Entry& parent) {
+  record::Inode inode;
+  inode.set_kind(kind);
+  inode.set_id(kInodeIds.Take(operation.transaction));
+  inode.set_permission(permission & kPermissionBits);
+  inode.set_owner(operation.caller.user);
+  inode.set_group(parent.inode.group());
+  inode.set_modification_time_ms(operation.now_ms);
+  return inode;
+}
+
+void SaveEntry(Operation& operation, const Entry& entry) {
+  operation.transaction.Save(keys::Entry(entry.parent_id, entry.name), entry.inode);
+}
+
+Entry Link(Operation& operation, const Entry& parent, std::string_view name, record::Inode inode) {
+  Entry entry{parent.id(), std::string(name), std::move(inode)};
+  SaveEntry(operation, entry);
+  SavePlace(operation, entry);
+  CountChild(operation, parent, +1);
+  return entry;
+}
+
+void Unlink(Operation& operation, const Entry& parent, const Entry& entry) {
+  operation.transaction.Delete(keys::Entry(entry.parent_id, entry.name));
+  CountChild(operation, parent, -1);
+}
+
+void CreateRoot(Operation& operation) {
+  Entry root;
+  root.inode.set_group(operation.cluster.settings.superuser_group);
+  root.inode = NewInode(operation, record::Inode::FOLDER, 0755, root);
+  SaveEntry(operation, root);
+}
+
+}  // namespace howdah::namenode
