@@ -194,7 +194,7 @@ class ClusterFileSystem final : public HdfsFileSystem {
   }
 
  private:
-  const Path& Own(const Path& path) const {
+  Path Own(const Path& path) const {
     if (path.scheme() == "hdfs" && path.authority() == authority_) return path;
     throw Error(ErrorCode::kInvalidPath, fmt::format("{} is not on the file system hdfs://{}",
                                                      Printable(path.ToString()), authority_));

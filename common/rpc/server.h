@@ -38,7 +38,7 @@ class Server {
 
   // Registers `Response handler(const Call&, Request&)`. Register everything before Start.
   template <typename Request, typename Handler>
-  void Handle(std::string_view protocol, std::string_view method, Handler handler) {
+  void Handle(std::string_view protocol, std::string_view method, const Handler& handler) {
     HandleRaw(protocol, method, [handler](std::string_view bytes, const AnyReply& reply) {
       Request request;
       Decode(bytes, request);

@@ -7,6 +7,8 @@
 #include <rocksdb/merge_operator.h>
 #include <rocksdb/table.h>
 
+#include <array>
+
 #include "common/error.h"
 #include "common/file.h"
 #include "common/transfer/big_endian.h"
@@ -27,7 +29,9 @@ std::string EncodeNumber(uint64_t number) {
 }
 
 uint64_t DecodeNumber(std::string_view bytes) {
-  return bytes.size() == sizeof(uint64_t) ? transfer::LoadBigEndian<uint64_t>(bytes.data()) : 0;
+  std::array<char, sizeof(uint64_t)> number{};
+  bytes.copy(number.data(), number.size());
+  return transfer::LoadBigEndian<uint64_t>(number.data());
 }
 
 std::string KeyOf(char prefix, BlockId id) { return prefix + EncodeNumber(id); }

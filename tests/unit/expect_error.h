@@ -10,7 +10,7 @@ namespace howdah::test {
 
 // The Error that `action` throws, if any.
 template <typename Action>
-std::optional<Error> ErrorFrom(Action action) {
+std::optional<Error> ErrorFrom(const Action& action) {
   try {
     action();
   } catch (const Error& error) {
@@ -21,7 +21,7 @@ std::optional<Error> ErrorFrom(Action action) {
 
 // Requires that `action` throws an Error with this code, whose message contains `words`.
 template <typename Action>
-void ExpectError(ErrorCode code, const std::string& words, Action action) {
+void ExpectError(ErrorCode code, const std::string& words, const Action& action) {
   const std::optional<Error> error = ErrorFrom(action);
   INFO("expected an error that says: " << words);
   REQUIRE(error.has_value());

@@ -71,7 +71,7 @@ class ScriptedNameNode {
 
  private:
   template <typename Request, typename Handler>
-  void Handle(std::string_view method, Handler handler) {
+  void Handle(std::string_view method, const Handler& handler) {
     server_.Handle<Request>(proto::kDataNodeProtocol, method,
                             [this, handler](const rpc::Call&, Request& request) {
                               const std::lock_guard lock(mutex_);
