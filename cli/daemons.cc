@@ -46,7 +46,6 @@ class DaemonSetup {
 
 }  // namespace
 
-#ifdef WITH_namenode
 int RunNameNodeCommand(const Invocation& invocation) {
   bool format = false;
   bool force = false;
@@ -60,7 +59,6 @@ int RunNameNodeCommand(const Invocation& invocation) {
   FormatNameNode(setup.config(), force);
   return 0;
 }
-#endif
 
 int RunDataNodeCommand(const Invocation& invocation) {
   return RunDataNode(DaemonSetup(invocation, "A DataNode stores blocks.").config());

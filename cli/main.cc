@@ -21,9 +21,7 @@ constexpr std::array kCommands = {
     Command{"dfs", "work with files: -ls, -put, -cat and more", RunDfs},
     Command{"example", "run an example job", RunExample},
     Command{"cluster", "start or stop a whole cluster on this machine", RunCluster},
-#ifdef WITH_namenode
     Command{"namenode", "run or format the NameNode", RunNameNodeCommand},
-#endif
     Command{"datanode", "run a DataNode", RunDataNodeCommand},
 #ifdef WITH_mapreduce
     Command{"resourcemanager", "run the ResourceManager", RunResourceManagerCommand},

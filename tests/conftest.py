@@ -4,6 +4,7 @@ import itertools
 import os
 import random
 import shutil
+import signal
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -84,6 +85,11 @@ def other_user() -> str:
     if os.geteuid() != 0:
         pytest.skip("acting as another user needs root")
     return "nobody"
+
+
+def pytest_configure() -> None:
+    """A run that is told to end stops its daemons and unmounts its disks, as after Ctrl-C."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
 def pytest_unconfigure(config: pytest.Config) -> None:

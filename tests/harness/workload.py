@@ -6,13 +6,15 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Self
 
-from tests.harness.cluster import Cluster
+from tests.harness.cluster import Cluster, defines
 from tests.harness.waiting import wait_until
 
 BLOCK_BYTES = 1 << 20
 # Both sides of each boundary: a checksum's chunk, a replica kept in the index, a block.
 SIZES = [0, 1, 511, 512, 4097, 65_536, 65_537, 300_000, BLOCK_BYTES, 2 * BLOCK_BYTES + 12_345]
 MOST_STEPS = 2000
+# A writer gives up at the first failure, and does not wait for the cluster to come back.
+SETTINGS = {"dfs.blocksize": str(BLOCK_BYTES), "howdah.client.retry.time": "0"}
 
 
 @dataclass(frozen=True)
@@ -46,9 +48,7 @@ class Writer:
                 return
             self.attempted = dict(self.acknowledged)
             command, stdin = self._choose(self.attempted)
-            result = self.cluster.dfs(
-                "-D", f"dfs.blocksize={BLOCK_BYTES}", *command, stdin=stdin, check=False
-            )
+            result = self.cluster.dfs(*defines(SETTINGS), *command, stdin=stdin, check=False)
             if result.status != 0:
                 self.error = result.stderr
                 return
