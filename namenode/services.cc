@@ -78,6 +78,7 @@ void ServeClients(rpc::Server& server, Dispatcher& dispatcher, Cluster& cluster)
   serve("getListing", kQuery, GetListing);
   serve("getBlockLocations", kQuery, GetBlockLocations);
   serve("isFileClosed", kQuery, IsFileClosed);
+  serve("checkAccess", kQuery, CheckAccess);
   serve("getErasureCodingPolicy", kQuery, RequireExisting);
 
   serve("mkdirs", kUpdate, Mkdirs);

@@ -24,6 +24,7 @@ proto::GetListingResponse GetListing(Operation& operation, const proto::GetListi
 proto::GetBlockLocationsResponse GetBlockLocations(Operation& operation,
                                                    const proto::GetBlockLocationsRequest& request);
 proto::BoolResponse IsFileClosed(Operation& operation, const proto::PathRequest& request);
+proto::Nothing CheckAccess(Operation& operation, const proto::CheckAccessRequest& request);
 
 // create.cc
 proto::BoolResponse Mkdirs(Operation& operation, const proto::MkdirsRequest& request);

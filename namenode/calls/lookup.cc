@@ -112,4 +112,11 @@ proto::BoolResponse IsFileClosed(Operation& operation, const proto::PathRequest&
   return Answer(!FollowToFile(operation, request.path()).target().inode.being_written());
 }
 
+proto::Nothing CheckAccess(Operation& operation, const proto::CheckAccessRequest& request) {
+  const Walk walk = Follow(operation, request.path());
+  walk.RequireExists();
+  RequireAccess(operation.caller, walk, request.access() & (kRead | kWrite | kExecute));
+  return {};
+}
+
 }  // namespace howdah::namenode
