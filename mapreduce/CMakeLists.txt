@@ -1,0 +1,12 @@
+howdah_library(howdah_mapreduce EXCLUDE "^examples/" USES howdah_client PkgConfig::Highway)
+target_include_directories(howdah_mapreduce PUBLIC include)
+
+# Each example is an ordinary job executable, which `howdah example` finds by name.
+file(GLOB examples CONFIGURE_DEPENDS examples/*.cc)
+foreach(source ${examples})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(example_${name} ${source})
+  target_link_libraries(example_${name} PRIVATE howdah_mapreduce)
+  set_target_properties(example_${name} PROPERTIES
+    OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/libexec/howdah/examples)
+endforeach()

@@ -1,0 +1,37 @@
+#include "mapreduce/api/output.h"
+
+namespace howdah::mapreduce {
+namespace {
+
+constexpr size_t kBufferSize = 1 << 20;
+
+}  // namespace
+
+Output::Output(OutputFile& file)
+    : file_(file),
+      buffer_(kBufferSize, MappedMemory::Pages::kHuge),
+      free_(buffer_.data()),
+      limit_(free_ + kBufferSize) {}
+
+// The file gets exactly one buffer at a time, which keeps its writes aligned.
+void Output::WriteFullBuffer() {
+  file_.Write({buffer_.data(), limit_});
+  bytes_ += kBufferSize;
+  free_ = std::copy(limit_, free_, buffer_.data());
+}
+
+void Output::WriteAcrossLimit(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const std::string_view piece = bytes.substr(0, limit_ - free_);
+    Advance(CopyToPadded(free_, piece));
+    bytes.remove_prefix(piece.size());
+  }
+}
+
+void Output::Close() {
+  file_.Write({buffer_.data(), free_});
+  bytes_ += free_ - buffer_.data();
+  file_.Close();
+}
+
+}  // namespace howdah::mapreduce

@@ -1,0 +1,39 @@
+// The process that sees one job through: on a cluster a container, in local mode the submitter itself.
+#pragma once
+
+#include <functional>
+
+#include "common/auth/token.h"
+#include "mapreduce/proto/containers.pb.h"
+#include "mapreduce/proto/job.pb.h"
+
+namespace howdah::mapreduce {
+
+// Where workers come from.
+class ContainerSource {
+ public:
+  using OnExit = std::function<void(uint64_t container, const std::string& cause)>;
+
+  virtual ~ContainerSource() = default;
+  // From now until Stop, `on_exit` may be called from any thread.
+  virtual void Start(OnExit on_exit) = 0;
+  // Called when the demand changes, and a few times a second. An exception ends the job.
+  virtual void Update(const pb::Demand& demand, const pb::JobReport& report) = 0;
+  virtual void Stop() = 0;
+};
+
+struct MasterOptions {
+  uint32_t number = 1;  // Rises when a job's AppMaster is replaced.
+  std::string host = "127.0.0.1";
+  // Without one, workers must be processes of our own user on this machine.
+  auth::TokenVerifier verifier;
+};
+
+// Runs the tasks, then publishes the output or removes it. The report says which.
+pb::JobReport MasterJob(const pb::JobSpec& job, pb::SplitList splits, ContainerSource& containers,
+                        const MasterOptions& options);
+
+// The life of an AppMaster's container.
+void RunAppMaster();
+
+}  // namespace howdah::mapreduce

@@ -1,0 +1,141 @@
+#include "mapreduce/formats/splits.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "client/glob.h"
+#include "common/text.h"
+
+namespace howdah::mapreduce {
+namespace {
+
+constexpr const char* kRecursiveKey = "mapreduce.input.fileinputformat.input.dir.recursive";
+constexpr const char* kLeastSizeKey = "mapreduce.input.fileinputformat.split.minsize";
+constexpr const char* kMostSizeKey = "mapreduce.input.fileinputformat.split.maxsize";
+
+bool IsHidden(const Path& path) { return path.name().starts_with('_') || path.name().starts_with('.'); }
+
+std::string Shown(const Path& path) { return Printable(path.ToString()); }
+
+class InputLister {
+ public:
+  explicit InputLister(const SplitRequest& request)
+      : request_(request), recursive_(request.config.GetBool(kRecursiveKey, false)) {}
+
+  std::vector<FileStatus> List() && {
+    for (const std::string& input : request_.inputs) AddPattern(Path::Resolve(input, request_.config));
+    return std::move(files_);
+  }
+
+ private:
+  void AddPattern(const Path& pattern) {
+    std::vector<FileStatus> matches = Glob(request_.file_systems.For(pattern), pattern);
+    // A hidden name counts when it is spelled out, but not when a wildcard happens upon it.
+    if (!IsHidden(pattern))
+      std::erase_if(matches, [](const FileStatus& match) { return IsHidden(match.path); });
+    if (matches.empty()) {
+      throw Error(ErrorCode::kNotFound,
+                  fmt::format("the input {} does not exist; check the name{}", Shown(pattern),
+                              pattern.scheme() == "file" ? "" : ", or store it with `howdah dfs -put`"));
+    }
+    for (const FileStatus& match : matches) {
+      if (match.is_directory) {
+        AddFolder(match.path);
+      } else {
+        AddFile(match);
+      }
+    }
+  }
+
+  void AddFolder(const Path& folder) {
+    for (const FileStatus& entry : request_.file_systems.For(folder).List(folder)) {
+      if (IsHidden(entry.path)) continue;
+      if (!entry.is_directory) {
+        AddFile(entry);
+      } else if (recursive_) {
+        AddFolder(entry.path);
+      } else {
+        throw Error(ErrorCode::kInvalidArgument,
+                    fmt::format("the input holds the folder {}; to read it too, pass -D {}=true",
+                                Shown(entry.path), kRecursiveKey));
+      }
+    }
+  }
+
+  void AddFile(FileStatus file) {
+    if (file.path.name().ends_with("._COPYING_")) {
+      fmt::print(stderr, "Not reading {}, which is an unfinished upload.\n", Shown(file.path));
+      return;
+    }
+    // The status of a file that is still being written lags behind its flushed bytes.
+    file.length = request_.file_systems.For(file.path).Open(file.path)->size();
+    if (file.length == 0) return;
+    for (const std::string_view ending : {".gz", ".deflate", ".bz2", ".snappy", ".lz4", ".zst"}) {
+      if (file.path.name().ends_with(ending)) {
+        throw Error(ErrorCode::kUnsupported,
+                    fmt::format("the input {} is compressed, which jobs cannot read; decompress it first",
+                                Shown(file.path)));
+      }
+    }
+    files_.push_back(std::move(file));
+  }
+
+  const SplitRequest& request_;
+  bool recursive_;
+  std::vector<FileStatus> files_;
+};
+
+std::vector<std::string> PlacesAt(const std::vector<BlockLocation>& blocks, uint64_t offset) {
+  std::vector<std::string> places;
+  const auto after = std::ranges::upper_bound(blocks, offset, {}, &BlockLocation::offset);
+  if (after == blocks.begin()) return places;
+  for (const BlockLocation::Replica& replica : std::prev(after)->replicas) {
+    places.push_back(replica.address);
+    if (std::ranges::find(places, replica.host) == places.end()) places.push_back(replica.host);
+  }
+  return places;
+}
+
+}  // namespace
+
+std::vector<FileStatus> ListInputFiles(const SplitRequest& request) { return InputLister(request).List(); }
+
+std::vector<InputSplit> SplitFiles(const SplitRequest& request, const std::vector<FileStatus>& files) {
+  constexpr uint64_t kWorthATask = 4 << 20;
+  uint64_t total = 0;
+  for (const FileStatus& file : files) total += file.length;
+  const uint64_t share = std::max(kWorthATask, total / request.slots + 1);
+  const uint64_t least = std::max<uint64_t>(1, request.config.GetSize(kLeastSizeKey, 1));
+  const uint64_t most = request.config.GetSize(kMostSizeKey, UINT64_MAX);
+
+  std::vector<InputSplit> splits;
+  for (const FileStatus& file : files) {
+    const std::vector<BlockLocation> blocks = request.file_systems.For(file.path).Locate(file.path);
+    // Equal pieces of a block, so that no split lies across two.
+    const uint64_t block = std::max(least, std::min(file.block_size, file.length));
+    const uint64_t pieces = (block - 1) / std::max(least, std::min(most, share)) + 1;
+    const uint64_t size = (block - 1) / pieces + 1;
+    for (uint64_t offset = 0; offset < file.length; offset += splits.back().length) {
+      if (splits.size() == kMostSplits) {
+        throw Error(ErrorCode::kInvalidArgument,
+                    fmt::format("the input makes more than {} splits; raise {}", kMostSplits, kLeastSizeKey));
+      }
+      const uint64_t rest = file.length - offset;
+      const uint64_t length = rest <= size + size / 10 ? rest : std::min(size, block - offset % block);
+      splits.push_back({file.path.ToString(), offset, length, PlacesAt(blocks, offset)});
+    }
+  }
+  return splits;
+}
+
+std::unique_ptr<InputFile> OpenSplit(TaskContext& task) {
+  const Path path = Path::Resolve(task.split.file, task.config);
+  std::unique_ptr<InputFile> file = task.file_systems.For(path).Open(path);
+  if (file->size() < task.split.offset + task.split.length) {
+    throw BadRecord(fmt::format("{} has become shorter since the job started; run it again", Shown(path)));
+  }
+  return file;
+}
+
+}  // namespace howdah::mapreduce

@@ -1,0 +1,10 @@
+// Everything that a MapReduce job needs. docs/mapreduce.md is the guide.
+#pragma once
+
+#include "common/checksum.h"
+#include "common/text.h"
+#include "mapreduce/api/job.h"
+#include "mapreduce/api/parse.h"
+#include "mapreduce/formats/fixed_records.h"
+#include "mapreduce/formats/row_numbers.h"
+#include "mapreduce/formats/text_lines.h"

@@ -1,0 +1,138 @@
+#include "mapreduce/node_manager/workspace.h"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "common/auth/token_file.h"
+#include "common/log.h"
+#include "common/text.h"
+#include "mapreduce/node_manager/launch_folder.h"
+#include "mapreduce/proto/protocols.h"
+#include "mapreduce/resource_manager/attempt_token.h"
+
+namespace howdah::mapreduce {
+namespace {
+
+constexpr const char* kTokenFile = ".tokens";
+
+void RequirePlainName(std::string_view name) {
+  if (name.find_first_of(std::string_view("/\0", 2)) != std::string_view::npos) {
+    throw Error(ErrorCode::kInvalidPath, Quoted(name) + " is not the name of a file in the job's folder");
+  }
+}
+
+std::string Tail(const File& file) {
+  constexpr uint64_t kTailBytes = 2048;
+  const uint64_t size = file.Size();
+  std::string tail(std::min(size, kTailBytes), '\0');
+  tail.resize(file.ReadAt(size - tail.size(), tail));
+  return std::string(Trim(tail));
+}
+
+}  // namespace
+
+Workspace::Workspace(const NodeSettings& node, const pb::NodeOrder& order)
+    : node_(node),
+      attempt_(order.attempt()),
+      user_(order.user()),
+      launch_(order.launch()),
+      path_(node.folder + "/" + attempt_) {}
+
+Workspace::~Workspace() {
+  std::error_code error;
+  std::filesystem::remove_all(path_, error);
+  if (error) log::Warning("cannot delete {}: {}", path_, error.message());
+}
+
+void Workspace::Prepare() {
+  const std::lock_guard lock(preparing_);
+  if (prepared_) return;
+  if (user_ != CurrentUserName()) {
+    account_ = FindAccount(user_);
+    if (!account_ || geteuid() != 0) {
+      throw Error(
+          ErrorCode::kAccessDenied,
+          fmt::format(
+              "cannot run as {}: that takes an account of the name, and a NodeManager that runs as root",
+              Quoted(user_)));
+    }
+  }
+  std::filesystem::remove_all(path_);  // Of a try that failed.
+  std::filesystem::create_directories(path_);
+  const std::string working_path = path_ + "/work";
+  if (mkdir(working_path.c_str(), 0700) != 0) ThrowErrno("create", working_path);
+  working_folder_ = File::Open(working_path, O_RDONLY | O_DIRECTORY);
+  FetchFiles();
+  RequirePlainName(launch_.program());
+  program_ = File::Open(working_path + "/" + launch_.program(), O_RDONLY);
+  HandOver(working_folder_);
+  prepared_ = true;
+}
+
+void Workspace::FetchFiles() {
+  const LaunchFolder folder(launch_, node_.config);
+  std::vector<char> buffer(1 << 20);
+  for (const FileStatus& status : folder.file_system->List(folder.path)) {
+    const std::unique_ptr<InputFile> source = folder.file_system->Open(status.path);
+    const File copy = CreateFile(std::string(status.path.name()), 0500);
+    for (uint64_t offset = 0; const size_t count = source->ReadAt(offset, buffer); offset += count) {
+      copy.Write({buffer.data(), count});
+    }
+  }
+  std::vector<auth::Token> tokens = auth::DecodeTokenFile(
+      folder.file_system->TokenFileContent({launch_.delegation_token()}), "the job's token");
+  tokens.push_back(MakeAttemptToken(node_.key, attempt_, user_));
+  CreateFile(kTokenFile, 0400).Write(auth::EncodeTokenFile(tokens));
+}
+
+File Workspace::CreateFile(const std::string& name, mode_t mode) const {
+  RequirePlainName(name);
+  File file = File::Open(working_folder_.name() + "/" + name, O_WRONLY | O_CREAT | O_EXCL, mode);
+  HandOver(file);
+  return file;
+}
+
+void Workspace::HandOver(const File& file) const {
+  if (account_ && fchown(file.descriptor(), account_->uid, account_->gid) != 0)
+    ThrowErrno("hand over", file.name());
+}
+
+std::string Workspace::Run(const pb::Ask& ask, ChildProcess& process) {
+  Prepare();
+  const File log = File::Open(fmt::format("{}/{}.log", path_, ask.id()), O_RDWR | O_CREAT | O_APPEND);
+  ProcessOptions options{.program = program_,
+                         .working_folder = working_folder_,
+                         .arguments = {ApplicationOf(attempt_)},
+                         .environment = node_.environment,
+                         .log = &log,
+                         .account = account_};
+  options.arguments.insert(options.arguments.end(), ask.arguments().begin(), ask.arguments().end());
+  options.environment.insert(options.environment.end(),
+                             {fmt::format("{}={}", kAttemptVariable, NumberOf(attempt_)),
+                              fmt::format("{}={}", kContainerVariable, ask.id()),
+                              fmt::format("{}={}", auth::kTokenFileVariable, kTokenFile), "USER=" + user_});
+  const std::string end = DescribeExit(process.Run(std::move(options)));
+  const std::string tail = Tail(log);
+  return tail.empty() ? end : fmt::format("{}, after printing: {}", end, tail);
+}
+
+File Workspace::OpenOutput(const std::string& name) {
+  RequirePlainName(name);
+  if (!prepared_) throw Error(ErrorCode::kNotFound, "no container of the job has run here");
+  // No link, pipe or device may lead the daemon to what the job's user could not read.
+  File file(
+      openat(working_folder_.descriptor(), name.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC),
+      name);
+  struct stat status{};
+  if (!file.is_open() || fstat(file.descriptor(), &status) != 0)
+    ThrowErrno("open the map output", Printable(name));
+  if (!S_ISREG(status.st_mode) || status.st_uid != (account_ ? account_->uid : geteuid())) {
+    throw Error(ErrorCode::kAccessDenied, Quoted(name) + " is not a file that the job wrote");
+  }
+  return file;
+}
+
+}  // namespace howdah::mapreduce

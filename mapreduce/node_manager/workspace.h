@@ -1,0 +1,55 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <optional>
+
+#include "common/auth/cluster_key.h"
+#include "mapreduce/node_manager/child_process.h"
+#include "mapreduce/proto/containers.pb.h"
+
+namespace howdah::mapreduce {
+
+// What all workspaces of a node have in common.
+struct NodeSettings {
+  const Config& config;
+  auth::ClusterKey key;
+  std::string folder;                    // Private to the daemon's user.
+  std::vector<std::string> environment;  // For every container.
+};
+
+// One attempt of an application on this node: the job's files, fetched once, and whatever its containers
+// write. All of it is deleted with this object. Threads may share one.
+//
+// The working folder belongs to the job's user, so once a container has run, nothing in it is trusted.
+class Workspace {
+ public:
+  Workspace(const NodeSettings& node, const pb::NodeOrder& order);
+  ~Workspace();
+
+  // Runs a container as the job's user, and returns how it ended, with the last of what it printed.
+  std::string Run(const pb::Ask& ask, ChildProcess& process);
+
+  // A file that a container left in the working folder.
+  File OpenOutput(const std::string& name);
+
+ private:
+  void Prepare();
+  void FetchFiles();
+  File CreateFile(const std::string& name, mode_t mode) const;
+  void HandOver(const File& file) const;
+
+  const NodeSettings& node_;
+  std::string attempt_;
+  std::string user_;
+  pb::Launch launch_;
+  std::string path_;
+
+  std::mutex preparing_;
+  std::atomic<bool> prepared_ = false;  // The members below are then constant.
+  std::optional<Account> account_;      // If it is not our own.
+  File working_folder_;
+  File program_;
+};
+
+}  // namespace howdah::mapreduce

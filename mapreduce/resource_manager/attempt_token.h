@@ -1,0 +1,26 @@
+// The token that all containers of one attempt of an application hold. It opens that attempt's calls to the
+// ResourceManager, its AppMaster and its map output, and nothing else.
+#pragma once
+
+#include "common/auth/caller.h"
+#include "common/auth/token.h"
+
+namespace howdah::mapreduce {
+
+// "application_1798761600000_0007.2" is the second attempt of that application.
+std::string AttemptName(const std::string& application, uint32_t number);
+std::string ApplicationOf(const std::string& attempt);
+uint32_t NumberOf(const std::string& attempt);
+
+auth::Token MakeAttemptToken(const auth::ClusterKey& key, const std::string& attempt,
+                             const std::string& user);
+auth::TokenVerifier AttemptTokenVerifier(auth::ClusterKey key);
+
+// In a container: its token, and a verifier that knows only that one.
+auth::Token OwnAttemptToken();
+auth::TokenVerifier OwnAttemptVerifier();
+
+// The attempt whose token the caller logged in with. Throws kAccessDenied for any other caller.
+std::string AttemptOf(const auth::Caller& caller);
+
+}  // namespace howdah::mapreduce

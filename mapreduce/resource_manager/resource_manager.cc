@@ -1,0 +1,174 @@
+// The ResourceManager's calls, and who may make them. Every event is followed by scheduling, so nothing
+// waits for a heartbeat; the tick serves only timeouts and progress.
+#include <fmt/core.h>
+
+#include "common/clock.h"
+#include "common/error.h"
+#include "common/log.h"
+#include "common/rpc/server.h"
+#include "common/stop_signal.h"
+#include "mapreduce/daemons.h"
+#include "mapreduce/proto/protocols.h"
+#include "mapreduce/resource_manager/application_table.h"
+#include "mapreduce/resource_manager/attempt_token.h"
+
+namespace howdah::mapreduce {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::chrono::milliseconds kTick = 100ms;
+constexpr std::string_view kTicketPurpose = "application id";
+
+// A job's own token must not let its tasks submit or kill others.
+const auth::Caller& Submitter(const auth::Caller& caller) {
+  if (caller.proof == auth::Proof::kToken && !caller.is_daemon) {
+    throw Error(ErrorCode::kAccessDenied, "a job's containers may not make this call");
+  }
+  return caller;
+}
+
+void RequireDaemon(const auth::Caller& caller) {
+  if (!caller.is_daemon)
+    throw Error(ErrorCode::kAccessDenied, "only a NodeManager with the cluster key may make this call");
+}
+
+class ResourceManager {
+ public:
+  explicit ResourceManager(const Config& config)
+      : key_(auth::ClusterKey::Load(config)),
+        scheduler_(config.GetDuration("howdah.scheduler.locality.wait", 1s, 1ms)),
+        nodes_(static_cast<int>(std::clamp<std::chrono::milliseconds>(
+                                    config.GetDuration(kNodeExpiryKey, kNodeExpiryDefault, 1ms), 2s, 24h) /
+                                kTick)),
+        keeper_(config),
+        server_({.role = "ResourceManager",
+                 .address = Endpoint::FromConfig(config, kResourceManagerKey, kResourceManagerDefault),
+                 .address_setting = kResourceManagerKey,
+                 .superuser_group = config.Get("dfs.permissions.superusergroup", "supergroup"),
+                 .token_verifiers = {auth::DaemonTokenVerifier(key_), AttemptTokenVerifier(key_)}}) {
+    ServeSubmitters();
+    ServeMasters();
+    ServeNodes();
+    server_.Start();
+    log::Info("the ResourceManager serves {}", server_.address().ToString());
+  }
+
+  void Tick() {
+    const std::lock_guard lock(mutex_);
+    for (const std::string& address : nodes_.Tick()) OnNodeLost(address, "stopped answering");
+    applications_.StartContainers();
+    applications_.AnswerHeldCalls();
+  }
+
+ private:
+  template <typename Request, typename Response = pb::Empty, typename Handler>
+  void Serve(const char* protocol, const char* method, Handler handler) {
+    server_.HandleLater<Request, Response>(protocol, method,
+                                           [this, handler](Request& request, rpc::Reply<Response> reply) {
+                                             const std::lock_guard lock(mutex_);
+                                             handler(reply.call().caller, request, reply);
+                                             if constexpr (std::is_same_v<Response, pb::Empty>)
+                                               reply.Send({});
+                                             applications_.StartContainers();
+                                           });
+  }
+
+  void ServeSubmitters() {
+    Serve<pb::Empty, pb::ClusterCapacity>(kSubmitterProtocol, "capacity",
+                                          [this](auto& caller, auto&, auto& reply) {
+                                            reply.Send(scheduler_.CapacityFor(Submitter(caller).user));
+                                          });
+    Serve<pb::Empty, pb::NewApplicationResponse>(
+        kSubmitterProtocol, "newApplication", [this](auto& caller, auto&, auto& reply) {
+          pb::NewApplicationResponse response;
+          response.set_application(fmt::format("application_{}_{:04}", started_ms_, ++last_application_));
+          response.set_ticket(
+              key_.Sign(kTicketPurpose, response.application() + "/" + Submitter(caller).user));
+          reply.Send(response);
+        });
+    Serve<pb::Submission>(kSubmitterProtocol, "submit", [this](auto& caller, auto& submission, auto&) {
+      constexpr size_t kLargestSubmission = 64 << 10;
+      const std::string& id = submission.application();
+      if (id.find('/') != std::string::npos ||
+          !key_.Verify(kTicketPurpose, id + "/" + Submitter(caller).user, submission.ticket())) {
+        throw Error(ErrorCode::kAccessDenied, "this application id was not issued to " + caller.user);
+      }
+      if (submission.ByteSizeLong() > kLargestSubmission) {
+        throw Error(ErrorCode::kInvalidArgument,
+                    "a submission may be 64 KiB; put the rest in the job's folder");
+      }
+      applications_.Submit(caller.user, submission);
+    });
+    Serve<pb::ApplicationQuery, pb::ApplicationStatus>(kSubmitterProtocol, "watch",
+                                                       [this](auto& caller, auto& query, auto& reply) {
+                                                         Submitter(caller);
+                                                         applications_.Watch(query, reply);
+                                                       });
+    Serve<pb::ApplicationQuery>(kSubmitterProtocol, "kill", [this](auto& caller, auto& query, auto&) {
+      applications_.Kill(Submitter(caller), query.application());
+    });
+  }
+
+  void ServeMasters() {
+    Serve<pb::MasterUpdate>(kMasterProtocol, "update", [this](auto& caller, auto& update, auto&) {
+      applications_.Update(AttemptOf(caller), update);
+    });
+    Serve<pb::ExitQuery, pb::ExitList>(kMasterProtocol, "awaitExits",
+                                       [this](auto& caller, auto& query, auto& reply) {
+                                         applications_.AwaitExits(AttemptOf(caller), query.known(), reply);
+                                       });
+  }
+
+  void ServeNodes() {
+    Serve<pb::NodeHeartbeat, pb::NodeOrders>(kNodeProtocol, "heartbeat",
+                                             [this](auto& caller, auto& heartbeat, auto& reply) {
+                                               RequireDaemon(caller);
+                                               if (!nodes_.Recognises(heartbeat)) Register(heartbeat.node());
+                                               nodes_.OnHeartbeat(heartbeat, reply);
+                                             });
+    Serve<pb::ContainerExit>(kNodeProtocol, "containerExited", [this](auto& caller, auto& exit, auto&) {
+      RequireDaemon(caller);
+      if (scheduler_.Release({exit.attempt(), exit.container()})) applications_.OnExit(exit);
+    });
+  }
+
+  void Register(const pb::Node& node) {
+    if (nodes_.Contains(node.address())) OnNodeLost(node.address(), "has restarted");
+    scheduler_.AddNode(node);
+    log::Info("the NodeManager at {} offers {} cores and {} MiB", node.address(), node.cores(),
+              node.memory_mb());
+  }
+
+  void OnNodeLost(const std::string& address, std::string_view how) {
+    pb::ContainerExit exit;
+    exit.set_cause(fmt::format("the NodeManager at {} {}", address, how));
+    log::Warning("{}", exit.cause());
+    for (const ClusterScheduler::ContainerId& id : scheduler_.RemoveNode(address)) {
+      exit.set_attempt(id.attempt);
+      exit.set_container(id.container);
+      applications_.OnExit(exit);
+    }
+  }
+
+  const auth::ClusterKey key_;
+  const int64_t started_ms_ = Clock::System().WallMs();
+  std::mutex mutex_;  // Guards all below.
+  uint64_t last_application_ = 0;
+  ClusterScheduler scheduler_;
+  NodeTable nodes_;
+  LaunchKeeper keeper_;
+  ApplicationTable applications_{scheduler_, nodes_, keeper_};
+  rpc::Server server_;
+};
+
+}  // namespace
+
+int RunResourceManager(const Config& config) {
+  const StopSignal stop;
+  ResourceManager manager(config);
+  while (!stop.WaitFor(kTick)) manager.Tick();
+  return 0;
+}
+
+}  // namespace howdah::mapreduce

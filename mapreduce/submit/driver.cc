@@ -1,0 +1,82 @@
+// The `main` of a job's executable, which is the submitter, the AppMaster and each worker.
+#include "mapreduce/submit/driver.h"
+
+#include <fmt/core.h>
+
+#include "common/options.h"
+#include "common/text.h"
+#include "mapreduce/api/job.h"
+#include "mapreduce/app_master/app_master.h"
+#include "mapreduce/task/job_files.h"
+#include "mapreduce/task/worker.h"
+
+namespace howdah::mapreduce {
+namespace {
+
+bool in_driver = false;
+
+CommandLine ReadCommandLine(std::string_view name, std::string_view usage, std::vector<std::string> words) {
+  std::string folder;
+  bool local = false;
+  std::vector<std::string> assignments;
+  const Syntax syntax{
+      .usage = fmt::format("{} [--config DIR | --local] [-D KEY=VALUE]... {}", name, usage),
+      .description =
+          "Runs a MapReduce job. Inputs are files, folders or patterns; the output is a new folder.",
+      .options = {
+          {"config", "DIR", "the folder of the cluster's core-site.xml",
+           [&](const std::string& value) { folder = value; }},
+          {"local", nullptr, "use local files and no daemons", [&](const std::string&) { local = true; }},
+          {"D", "KEY=VALUE", "a setting, such as mapreduce.job.reduces=4",
+           [&](const std::string& value) { assignments.push_back(value); }}}};
+  CommandLine line{.arguments = Parse(syntax, std::move(words))};
+  if (local && !folder.empty()) RefuseUsage(syntax, "give --config or --local, not both");
+  const size_t named = usage.empty() ? 0 : Split(usage, ' ').size();
+  if (line.arguments.size() < named ||
+      (line.arguments.size() > named && usage.find("...") == std::string_view::npos)) {
+    RefuseUsage(syntax, fmt::format("expected {}", usage));
+  }
+  line.config = local ? Config::Local() : Config::Find(folder);
+  for (const std::string& assignment : assignments) line.config.Define(assignment);
+  return line;
+}
+
+// Runs `action`, and turns its failure into a message and an exit status.
+int Reporting(std::string_view name, const std::function<void()>& action) {
+  try {
+    action();
+    return 0;
+  } catch (...) {
+    fmt::print(stderr, "{}: {}\n", name, Printable(CurrentError().what()));
+    return 1;
+  }
+}
+
+}  // namespace
+
+Job CommandLine::ToJob() const {
+  if (arguments.size() < 2) throw Error(ErrorCode::kInvalidArgument, "a job needs an input and an output");
+  return {config, {arguments.begin(), arguments.end() - 1}, arguments.back()};
+}
+
+int Main(int argc, char** argv, std::string_view usage, const std::function<void(CommandLine&)>& driver) {
+  const std::string_view name = program_invocation_short_name;
+  const std::vector<std::string> words(argv + 1, argv + argc);
+  if (words.size() == 2 && words[0] == kWorkerFlag) {
+    std::_Exit(Reporting(name, [&] { RunWorker(Endpoint::Parse(words[1])); }));
+  }
+  if (words.size() == 1 && words[0] == kMasterFlag) std::_Exit(Reporting(name, RunAppMaster));
+  return Reporting(name, [&] {
+    CommandLine line = ReadCommandLine(name, usage, words);
+    in_driver = true;
+    driver(line);
+  });
+}
+
+void RequireDriver() {
+  if (!in_driver) {
+    throw Error(ErrorCode::kInvalidArgument, "a job can be run only from the driver that is given to Main");
+  }
+}
+
+}  // namespace howdah::mapreduce

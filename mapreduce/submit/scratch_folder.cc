@@ -1,0 +1,53 @@
+#include "mapreduce/submit/scratch_folder.h"
+
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "common/error.h"
+
+namespace howdah::mapreduce {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kPrefix = "howdah-map-output-";
+// Written under the lock, so a folder that has it and no lock was abandoned.
+constexpr const char* kMarker = "scratch";
+
+void RemoveAbandoned(const std::string& parent) {
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(parent, ignored)) {
+    if (!entry.path().filename().native().starts_with(kPrefix)) continue;
+    const File folder(open(entry.path().c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC), "");
+    struct stat status{};
+    if (fstat(folder.descriptor(), &status) == 0 && status.st_uid == geteuid() &&
+        faccessat(folder.descriptor(), kMarker, F_OK, 0) == 0 &&
+        flock(folder.descriptor(), LOCK_EX | LOCK_NB) == 0) {
+      fs::remove_all(entry.path(), ignored);
+    }
+  }
+}
+
+}  // namespace
+
+ScratchFolder::ScratchFolder(const std::string& parent) {
+  CreateFolders(parent);
+  RemoveAbandoned(parent);
+  std::string path = fs::absolute(parent) / (std::string(kPrefix) + "XXXXXX");
+  if (mkdtemp(path.data()) == nullptr) {
+    ThrowErrno("create a folder for map output (see mapreduce.cluster.local.dir) in", parent);
+  }
+  folder_ = File::Open(path, O_RDONLY | O_DIRECTORY);
+  if (flock(folder_.descriptor(), LOCK_EX) != 0) ThrowErrno("lock", path);
+  File::Open(path + "/" + kMarker, O_WRONLY | O_CREAT);
+}
+
+ScratchFolder::~ScratchFolder() {
+  std::error_code ignored;
+  fs::remove_all(folder_.name(), ignored);
+}
+
+}  // namespace howdah::mapreduce

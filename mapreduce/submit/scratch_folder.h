@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "common/file.h"
+
+namespace howdah::mapreduce {
+
+// A private folder for the map output of a local job. It goes with this object or, if the process is
+// killed, when the same user next makes one.
+class ScratchFolder {
+ public:
+  explicit ScratchFolder(const std::string& parent);
+  ~ScratchFolder();
+
+  // Its name is the path.
+  const File& folder() const { return folder_; }
+
+ private:
+  File folder_;  // Locked, which tells others that it is in use.
+};
+
+}  // namespace howdah::mapreduce

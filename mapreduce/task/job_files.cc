@@ -1,0 +1,56 @@
+#include "mapreduce/task/job_files.h"
+
+#include <fmt/core.h>
+
+#include <cstdlib>
+
+#include "common/file.h"
+
+namespace howdah::mapreduce {
+namespace {
+
+template <typename Message>
+Message ReadJobFile(const char* name) {
+  Message message;
+  if (!message.ParseFromString(ReadFile(name)) || message.version() != kJobFormat) {
+    throw Error(ErrorCode::kCorrupt,
+                fmt::format("the job's file \"{}\" is damaged or not of format {}; submit the job again",
+                            name, kJobFormat));
+  }
+  return message;
+}
+
+}  // namespace
+
+pb::JobSpec ReadSpec() { return ReadJobFile<pb::JobSpec>(kSpecFile); }
+
+pb::SplitList ReadSplits() { return ReadJobFile<pb::SplitList>(kSplitsFile); }
+
+Config ConfigOf(const pb::JobSpec& job) {
+  Config config;
+  for (const pb::JobSpec::Setting& setting : job.settings()) config.Set(setting.key(), setting.value());
+  return config;
+}
+
+void Export(const Counters& counters, CounterList& list) {
+  for (const auto& [name, value] : counters.all()) {
+    pb::Counter& counter = *list.Add();
+    counter.set_group(name.first);
+    counter.set_name(name.second);
+    counter.set_value(value);
+  }
+}
+
+void AddTo(Counters& counters, const CounterList& list) {
+  for (const pb::Counter& counter : list) {
+    int64_t& total = counters(counter.group(), counter.name());
+    total = static_cast<int64_t>(static_cast<uint64_t>(total) + static_cast<uint64_t>(counter.value()));
+  }
+}
+
+std::string Environment(const char* variable) {
+  const char* value = std::getenv(variable);
+  return value == nullptr ? "" : value;
+}
+
+}  // namespace howdah::mapreduce

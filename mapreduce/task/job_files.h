@@ -1,0 +1,29 @@
+// The files that a submitter stores for its job. Each process of the job finds them in its working folder.
+#pragma once
+
+#include "mapreduce/api/task_context.h"
+#include "mapreduce/proto/job.pb.h"
+
+namespace howdah::mapreduce {
+
+inline constexpr uint32_t kJobFormat = 1;
+inline constexpr const char* kSpecFile = "job";
+inline constexpr const char* kSplitsFile = "splits";
+
+// The first argument of a job's executable when it is not the submitter.
+inline constexpr std::string_view kWorkerFlag = "--howdah-worker";
+inline constexpr std::string_view kMasterFlag = "--howdah-appmaster";
+
+pb::JobSpec ReadSpec();
+pb::SplitList ReadSplits();
+
+Config ConfigOf(const pb::JobSpec& job);
+
+using CounterList = google::protobuf::RepeatedPtrField<pb::Counter>;
+void Export(const Counters& counters, CounterList& list);
+void AddTo(Counters& counters, const CounterList& list);
+
+// The variable's value; empty if it is not set.
+std::string Environment(const char* variable);
+
+}  // namespace howdah::mapreduce

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+
+#include "mapreduce/task/run.h"
+
+namespace howdah::mapreduce {
+
+// A map's output is one local file: runs, then for each partition an index of its runs.
+struct MapOutputFile {
+  std::string path;
+  uint64_t index_offset = 0;
+  uint32_t runs = 0;  // In each partition. With none, there is no file.
+  std::vector<uint64_t> partition_records;
+};
+
+// Sorts and spills a map's records whenever the buffer is full.
+class MapOutputBuffer final : public RecordBuffer {
+ public:
+  // Its files' names start with `stem`.
+  MapOutputBuffer(TaskContext& task, uint32_t partitions, RecordRules rules, std::string stem);
+
+  // Spills the rest. Reducers merge anyway, so spills are merged here only if there are very many.
+  MapOutputFile Finish();
+
+ private:
+  void Drain(const char* records, std::span<SortEntry> entries,
+             std::span<const uint32_t> partition_sizes) override;
+  void MergeSpills();
+
+  TaskContext& task_;
+  RecordRules rules_;
+  std::string stem_;
+  std::string path_;
+  std::optional<RunWriter> writer_;
+  std::vector<std::vector<RunExtent>> runs_;  // By partition.
+  int64_t& spilled_records_;
+};
+
+}  // namespace howdah::mapreduce
