@@ -1,0 +1,146 @@
+#include <rapidcheck/catch.h>
+
+#include <catch2/catch.hpp>
+#include <filesystem>
+#include <future>
+
+#include "namenode/store/keys.h"
+#include "namenode/store/transaction.h"
+#include "tests/unit/scratch_folder.h"
+
+namespace howdah::namenode {
+namespace {
+
+using namespace std::chrono_literals;
+using Contents = std::map<std::string, std::string>;
+
+struct TestStore {
+  TestStore() {
+    Store::Create(options);
+    Open();
+  }
+
+  void Open() {
+    store.emplace(options, Clock::System(),
+                  [](const std::exception& error) { throw std::runtime_error(error.what()); });
+  }
+
+  // Returns what becomes ready with the commit.
+  std::future<void> Put(const std::string& key, const std::string& value) {
+    Transaction transaction(*store, Mode::kWrite);
+    transaction.Put(key, value);
+    return Finish(transaction);
+  }
+
+  static std::future<void> Finish(Transaction& transaction) {
+    const auto done = std::make_shared<std::promise<void>>();
+    transaction.Submit();
+    transaction.Finish([done] { done->set_value(); });
+    return done->get_future();
+  }
+
+  test::ScratchFolder scratch;
+  StoreOptions options{.folder = scratch.path(), .memory_bytes = 16 << 20, .segment_bytes = 8 << 10};
+  std::optional<Store> store;
+};
+
+TEST_CASE_METHOD(TestStore, "reads see every earlier edit, whether pending, cached or applied") {
+  Contents model;
+  const auto any_key = rc::gen::map(rc::gen::resize(100, rc::gen::inRange('a', 'm')), [](char letter) {
+    return std::string{letter % 2 == 0 ? 'k' : 'l', letter};
+  });
+  rc::prop("without waiting for commits", [&] {
+    for (int step = 0; step < 50; ++step) {
+      Transaction transaction(*store, Mode::kWrite);
+      const std::string key = *any_key;
+      RC_ASSERT(transaction.Get(key, Transaction::AlwaysHot).value_or("none") ==
+                (model.contains(key) ? model[key] : "none"));
+
+      Contents scanned;
+      transaction.Scan("k", key, [&](std::string_view found, std::string_view value) {
+        if (!scanned.empty()) RC_ASSERT(scanned.rbegin()->first < found);
+        return scanned.emplace(found, value).second && scanned.size() < 3;
+      });
+      Contents expected;
+      for (auto next = model.upper_bound(key);
+           next != model.end() && next->first < "l" && expected.size() < 3;) {
+        expected.insert(*next++);
+      }
+      RC_ASSERT(scanned == expected);
+
+      const std::string value = *rc::gen::arbitrary<std::string>();
+      value.size() % 3 == 0 ? transaction.Delete(key) : transaction.Put(key, value);
+      if (step % 7 == 0) continue;  // Dropped.
+      value.size() % 3 == 0 ? void(model.erase(key)) : void(model[key] = value);
+      Finish(transaction);
+    }
+  });
+}
+
+TEST_CASE_METHOD(TestStore, "an answer waits for the pending edit that it saw, and for no other") {
+  Put("kold", "value").wait();
+  // Holds the log's thread, so that the next edit stays uncommitted.
+  std::promise<void> release;
+  std::promise<void> held;
+  for (bool on_log_thread = false; !on_log_thread;) {
+    on_log_thread = true;
+    Transaction transaction(*store, Mode::kWrite);
+    transaction.Put("kblocker", "");
+    transaction.Submit();
+    transaction.Finish([&, test_thread = std::this_thread::get_id()] {
+      if (std::this_thread::get_id() == test_thread) {
+        on_log_thread = false;
+        return;
+      }
+      held.set_value();
+      release.get_future().wait();
+    });
+  }
+  held.get_future().wait();
+
+  const auto read = [&](const std::function<void(Transaction&)>& look) {
+    Transaction transaction(*store, Mode::kRead);
+    look(transaction);
+    return Finish(transaction);
+  };
+  const auto written = Put("knew", "value");
+  const auto got_new = read([](Transaction& transaction) { CHECK(transaction.Get("knew") == "value"); });
+  const auto scanned =
+      read([](Transaction& transaction) { transaction.Scan("k", "", [](auto, auto) { return true; }); });
+  const auto got_old = read([](Transaction& transaction) { CHECK(transaction.Get("kold") == "value"); });
+  CHECK(got_old.wait_for(0s) == std::future_status::ready);
+  for (const auto* answer : {&written, &got_new, &scanned})
+    CHECK(answer->wait_for(0s) == std::future_status::timeout);
+  release.set_value();
+  for (const auto* answer : {&written, &got_new, &scanned})
+    CHECK(answer->wait_for(20s) == std::future_status::ready);
+}
+
+TEST_CASE_METHOD(TestStore, "the log stays bounded, and a restart has everything") {
+  constexpr int kEdits = 1000;
+  const std::string value(1000, 'v');
+  for (int i = 0; i < kEdits; ++i) Put("k" + std::to_string(i), value).wait();
+  const auto segments = [&] {
+    return std::distance(std::filesystem::directory_iterator(scratch / "log"), {});
+  };
+  for (const auto deadline = std::chrono::steady_clock::now() + 20s; segments() > 5;) {
+    REQUIRE(std::chrono::steady_clock::now() < deadline);
+    std::this_thread::yield();
+  }
+  Open();
+  int count = 0;
+  Transaction(*store, Mode::kRead).Scan("k", "", [&](auto, std::string_view found) {
+    return found == value && ++count;
+  });
+  CHECK(count == kEdits);
+}
+
+TEST_CASE("names sort as signed bytes, as in HDFS") {
+  CHECK(keys::Entry(1, "\xc3\xa9") < keys::Entry(1, "a"));
+  CHECK(keys::Entry(1, "a") < keys::Entry(1, "a\xc3"));
+  CHECK(keys::Entry(255, "z") < keys::Entry(256, "a"));
+  CHECK(keys::NameOfEntry(keys::Entry(7, "caf\xe9")) == "caf\xe9");
+}
+
+}  // namespace
+}  // namespace howdah::namenode
