@@ -6,10 +6,8 @@
 #include "cli/pid_lock.h"
 #include "common/text.h"
 #include "datanode/datanode.h"
-#include "namenode/namenode.h"
-#ifdef WITH_mapreduce
 #include "mapreduce/daemons.h"
-#endif
+#include "namenode/namenode.h"
 
 namespace howdah::cli {
 namespace {
@@ -64,7 +62,6 @@ int RunDataNodeCommand(const Invocation& invocation) {
   return RunDataNode(DaemonSetup(invocation, "A DataNode stores blocks.").config());
 }
 
-#ifdef WITH_mapreduce
 int RunResourceManagerCommand(const Invocation& invocation) {
   return mapreduce::RunResourceManager(
       DaemonSetup(invocation, "The ResourceManager queues jobs, and shares out the workers.").config());
@@ -73,6 +70,5 @@ int RunResourceManagerCommand(const Invocation& invocation) {
 int RunNodeManagerCommand(const Invocation& invocation) {
   return mapreduce::RunNodeManager(DaemonSetup(invocation, "A NodeManager runs tasks.").config());
 }
-#endif
 
 }  // namespace howdah::cli

@@ -23,10 +23,8 @@ constexpr std::array kCommands = {
     Command{"cluster", "start or stop a whole cluster on this machine", RunCluster},
     Command{"namenode", "run or format the NameNode", RunNameNodeCommand},
     Command{"datanode", "run a DataNode", RunDataNodeCommand},
-#ifdef WITH_mapreduce
     Command{"resourcemanager", "run the ResourceManager", RunResourceManagerCommand},
     Command{"nodemanager", "run a NodeManager", RunNodeManagerCommand},
-#endif
 };
 
 std::string Description() {

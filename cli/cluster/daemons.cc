@@ -12,9 +12,7 @@
 #include "common/error.h"
 #include "common/text.h"
 #include "common/users.h"
-#ifdef WITH_mapreduce
 #include "mapreduce/daemons.h"
-#endif
 
 namespace howdah::cli {
 namespace {
@@ -132,14 +130,10 @@ void Daemons::AwaitFileSystem(const std::vector<Node>& nodes) {
 }
 
 void Daemons::AwaitNodeManagers(const std::vector<Node>& nodes) {
-#ifdef WITH_mapreduce
   if (!IsRunning(plan_.Find(Role::kResourceManager))) return;
   Await(nodes, "the NodeManagers to join", [&] {
     return std::cmp_greater_equal(mapreduce::CountNodeManagers(shared_), CountRunning(Role::kNodeManager));
   });
-#else
-  (void)nodes;
-#endif
 }
 
 void Daemons::Start(const std::vector<Node>& nodes) {

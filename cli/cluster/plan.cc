@@ -89,10 +89,8 @@ void Plan::Grow(int workers, uint16_t namenode_port) {
     }
   };
   fill(Role::kDataNode, workers);
-#ifdef WITH_mapreduce
   fill(Role::kResourceManager, 1);
   fill(Role::kNodeManager, workers);
-#endif
   std::ranges::stable_sort(nodes, {}, &Node::role);
 }
 

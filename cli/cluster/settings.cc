@@ -36,9 +36,7 @@ Config SharedSettings(const Plan& plan) {
   // A small cluster has no spare DataNode to put in a failed one's place.
   shared.Set("dfs.client.block.write.replace-datanode-on-failure.best-effort", "true");
   shared.Set("mapreduce.framework.name", "yarn");
-#ifdef WITH_mapreduce
   shared.Set("yarn.resourcemanager.address", plan.Find(Role::kResourceManager).rpc().ToString());
-#endif
   return shared;
 }
 
