@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cstring>
+
 #include "common/crash_point.h"
 #include "common/error.h"
 #include "common/log.h"

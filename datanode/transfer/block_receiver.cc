@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "common/log.h"
 
@@ -181,8 +182,16 @@ void BlockReceiver::Verify(const PacketHeader& header, std::string_view data) co
 
 void BlockReceiver::Forward(const PacketHeader& header, std::string_view data) {
   transfer::Connection& next = *downstream_->connection;
+  next.Queue(transfer::EncodePacketHeader(header, checksums_.size()));
+  // A block's short tail and its last packet arrive together, and should wake the next node only once.
+  holding_packet_ = !holding_packet_ && !header.last && !header.sync &&
+                    data.size() < kShortestStreamingPacket && upstream_.AwaitInput(0us);
+  if (holding_packet_) {
+    next.Queue(checksums_);
+    return next.Queue(data);
+  }
   try {
-    next.Send({transfer::EncodePacketHeader(header, checksums_.size()), checksums_, data});
+    next.Send({checksums_, data});
   } catch (const Error& error) {
     // It may have said why before it closed.
     while (next.AwaitInput(0us)) ReadDownstreamAck();

@@ -48,7 +48,8 @@ class BlockReceiver {
 
   std::deque<Unacknowledged> unacknowledged_;
   std::string checksums_;
-  bool streaming_ = false;  // The latest packet looked like one of a run.
+  bool streaming_ = false;       // The latest packet looked like one of a run.
+  bool holding_packet_ = false;  // The latest packet will be forwarded with the next.
   bool finalized_ = false;
 };
 
