@@ -2,8 +2,8 @@
 #include <fmt/core.h>
 
 #include "cli/command.h"
-#include "cli/options.h"
 #include "cli/pid_lock.h"
+#include "common/options.h"
 #include "common/text.h"
 #include "datanode/datanode.h"
 #include "mapreduce/daemons.h"

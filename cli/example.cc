@@ -6,8 +6,8 @@
 #include <set>
 
 #include "cli/command.h"
-#include "cli/options.h"
 #include "common/error.h"
+#include "common/options.h"
 #include "common/text.h"
 
 namespace howdah::cli {

@@ -5,7 +5,7 @@
 #include <cstdlib>
 
 #include "cli/command.h"
-#include "cli/options.h"
+#include "common/options.h"
 #include "common/text.h"
 
 namespace howdah::cli {

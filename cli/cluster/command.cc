@@ -6,10 +6,10 @@
 #include <boost/json.hpp>
 
 #include "cli/cluster/launcher.h"
-#include "cli/options.h"
 #include "cli/pid_lock.h"
 #include "client/path.h"
 #include "common/error.h"
+#include "common/options.h"
 #include "common/text.h"
 
 namespace howdah::cli {

@@ -11,9 +11,9 @@
 #include <csignal>
 #include <filesystem>
 
-#include "cli/options.h"
 #include "cli/pid_lock.h"
 #include "common/error.h"
+#include "common/options.h"
 
 namespace howdah::cli {
 
