@@ -102,21 +102,9 @@ Arguments Parse(const Command& command, Words words) {
   return arguments;
 }
 
-Config Combine(const std::function<Config()>& load_config, const Config& settings) {
-  Config config;
-  try {
-    config = load_config();
-  } catch (const Error& error) {
-    // One who names the file system needs no configuration.
-    if (error.code() != ErrorCode::kNotFound || !settings.Has("fs.defaultFS")) throw;
-  }
-  for (const auto& [key, value] : settings.entries()) config.Set(key, value);
-  return config;
-}
-
 }  // namespace
 
-int RunShell(Words words, const std::function<Config()>& load_config) {
+int RunShell(Words words, const ConfigLoader& load_config) {
   std::string name = "dfs";
   const Command* command = nullptr;
   try {
@@ -134,7 +122,9 @@ int RunShell(Words words, const std::function<Config()>& load_config) {
       return 0;
     }
     const Arguments arguments = Parse(*command, words);
-    Session session(command->name, Combine(load_config, settings));
+    Config config = load_config(/*required=*/!settings.Has("fs.defaultFS"));
+    for (const auto& [key, value] : settings.entries()) config.Set(key, value);
+    Session session(command->name, std::move(config));
     session.Attempt([&] { command->run(session, arguments); });
     return session.Finish();
   } catch (const UsageError& error) {

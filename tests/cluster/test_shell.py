@@ -172,6 +172,10 @@ def test_the_configuration_is_found_and_never_guessed(cluster: Cluster, folder: 
     for variable in ("HOWDAH_CONF_DIR", "HADOOP_CONF_DIR"):
         run(HOWDAH, "dfs", "-test", "-d", folder, env=homeless | {variable: str(cluster.conf)})
     run(HOWDAH, "dfs", "-fs", cluster.uri, "-test", "-d", folder, env=homeless)
+    assert (
+        "core-site.xml"
+        in run(HOWDAH, "--config", tmp_path, "dfs", "-fs", cluster.uri, "-ls", check=False).stderr
+    )
     run(HOWDAH, "--local", "dfs", "-test", "-d", cluster.uri + folder)
     if Path("/etc/howdah").exists():
         pytest.skip("this machine has a configuration in /etc/howdah")
