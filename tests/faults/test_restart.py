@@ -4,6 +4,7 @@ import pytest
 
 from tests.harness.cluster import ClusterFactory
 from tests.harness.powercut import Disk
+from tests.harness.programs import DATA
 from tests.harness.workload import Workload
 
 ROUNDS = 3
@@ -60,6 +61,20 @@ def test_a_power_cut_just_after_the_first_start(new_cluster: ClusterFactory, dis
     assert [node.rpc for node in cluster.nodes().values()] == addresses
     cluster.write("/tmp/file", b"x")
     assert cluster.dfs("-stat", "%o", "/tmp/file").text == f"{2 << 20}\n"
+
+
+def test_jobs_run_again_and_their_output_survives_a_power_cut(
+    new_cluster: ClusterFactory, disk: Disk
+) -> None:
+    cluster = new_cluster(folder=disk.folder / "cluster")
+    cluster.dfs("-put", DATA / "secondary-sort/input.txt", "/input")
+    for output in ("/first", "/second"):
+        cluster.howdah("example", "secondarysort", "-D", "mapreduce.job.reduces=1", "/input", output)
+        disk.cut()
+        cluster.kill()
+        disk.restore()
+        cluster.start()
+        assert cluster.read(f"{output}/part-r-*") == (DATA / "secondary-sort/expected.txt").read_bytes()
 
 
 def test_the_disk_does_lose_what_was_not_synced(disk: Disk) -> None:
