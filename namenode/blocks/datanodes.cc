@@ -248,12 +248,14 @@ void DataNodes::DescribePipeline(std::span<const uint32_t> storages, proto::Loca
 void DataNodes::DescribeReplicas(std::span<const uint32_t> storages, const std::string& reader_host,
                                  proto::LocatedBlock& block) const {
   const std::lock_guard lock(mutex_);
-  // By doubt, distance and chance.
+  // By doubt, distance and chance. The chance is the same each time that a host asks for a block, so that a
+  // second read finds the replica in the page cache.
+  std::minstd_rand chance(std::hash<std::string>()(reader_host + std::to_string(block.block().id())));
   std::vector<std::tuple<bool, bool, uint64_t, uint32_t>> ranked;
   for (const uint32_t number : storages) {
     const Storage& storage = storages_.at(number);
     if (storage.report.failed() || IsDead(*storage.node)) continue;
-    ranked.emplace_back(!IsFresh(*storage.node), storage.node->id.ip() != reader_host, random_(), number);
+    ranked.emplace_back(!IsFresh(*storage.node), storage.node->id.ip() != reader_host, chance(), number);
   }
   std::ranges::sort(ranked);
   for (const auto& rank : ranked) Describe(std::get<uint32_t>(rank), block);
