@@ -10,6 +10,7 @@
 #include <array>
 
 #include "common/error.h"
+#include "common/rocksdb_log.h"
 #include "common/file.h"
 #include "common/transfer/big_endian.h"
 
@@ -89,8 +90,7 @@ class ReplicaIndex::Database {
     options.enable_write_thread_adaptive_yield =
         false;  // Spinning through a sync only takes a core from others.
     options.allow_concurrent_memtable_write = false;  // Saves each writer of a group a wake-up.
-    options.info_log_level = rocksdb::WARN_LEVEL;
-    options.keep_log_file_num = 2;
+    options.info_log = std::make_shared<RocksDbLog>();
     options.stats_dump_period_sec = 0;
     options.stats_persist_period_sec = 0;
     rocksdb::DB* opened = nullptr;

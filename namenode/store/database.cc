@@ -10,6 +10,7 @@
 #include <algorithm>
 
 #include "common/error.h"
+#include "common/rocksdb_log.h"
 #include "namenode/store/keys.h"
 
 namespace howdah::namenode {
@@ -46,9 +47,7 @@ rocksdb::Options Tuning(uint64_t memory_bytes) {
   options.max_open_files = 1000;
   options.skip_stats_update_on_db_open = true;
   options.avoid_flush_during_shutdown = true;
-  options.info_log_level = rocksdb::WARN_LEVEL;
-  options.keep_log_file_num = 2;
-  options.max_log_file_size = 4 << 20;
+  options.info_log = std::make_shared<RocksDbLog>();
   options.stats_dump_period_sec = 0;
   options.stats_persist_period_sec = 0;
   options.allow_fallocate = false;

@@ -41,7 +41,9 @@ def test_formatting_again_needs_force_and_a_stopped_namenode(namenode: LoneNameN
     assert key.read_bytes() == secret
 
 
-@pytest.mark.parametrize(("name", "cause"), [("thesis.txt", "not empty"), ("current/VERSION", "Hadoop's data")])
+@pytest.mark.parametrize(
+    ("name", "cause"), [("thesis.txt", "not empty"), ("current/VERSION", "Hadoop's data")]
+)
 def test_not_even_force_touches_a_foreign_folder(namenode: LoneNameNode, name: str, cause: str) -> None:
     file = namenode.data / name
     file.parent.mkdir(parents=True)
@@ -78,7 +80,10 @@ def test_a_port_in_use_or_a_bad_setting_is_named(namenode: LoneNameNode) -> None
 def test_another_user_is_known_by_their_socket(new_cluster: ClusterFactory, other_user: str) -> None:
     cluster = new_cluster(1)
     cluster.dfs("-rm", "-r", "/user")
-    assert "Permission denied: user=nobody" in cluster.dfs("-mkdir", "/mine", user=other_user, check=False).stderr
+    assert (
+        "Permission denied: user=nobody"
+        in cluster.dfs("-mkdir", "/mine", user=other_user, check=False).stderr
+    )
     cluster.dfs("-mkdir", "-p", f"/user/{other_user}", user=other_user)
     cluster.dfs("-put", "-", "file", stdin=b"text", user=other_user)
     owners = cluster.dfs("-stat", "%u", "/user", f"/user/{other_user}/file").text.split()

@@ -37,7 +37,9 @@ def mkdirs_until_failure(namenode: LoneNameNode, prefix: str) -> tuple[set[str],
     raise AssertionError("the NameNode never failed")
 
 
-@pytest.mark.parametrize("point", ["log-written:50", "log-synced:50", "log-rolling:9", "store-flushed:3", "log-trimming:3"])
+@pytest.mark.parametrize(
+    "point", ["log-written:50", "log-synced:50", "log-rolling:9", "store-flushed:3", "log-trimming:3"]
+)
 def test_a_crash_and_power_cut_at_each_step_lose_nothing(scratch: Path, disk: Disk, point: str) -> None:
     with LoneNameNode(scratch, disk.folder / "name") as namenode:
         namenode.settings |= SMALL_SEGMENTS
@@ -73,7 +75,9 @@ def test_a_rename_whose_answer_was_lost_takes_effect_once(scratch: Path) -> None
         namenode.stop()
         namenode.start(crash_at="log-synced")
         namenode.settings["howdah.client.retry.time"] = "60s"
-        with subprocess.Popen(namenode.command("dfs", "-mv", "/from", "/to"), env=clean_environment()) as client:
+        with subprocess.Popen(
+            namenode.command("dfs", "-mv", "/from", "/to"), env=clean_environment()
+        ) as client:
             assert namenode.wait() == CRASH_POINT_STATUS
             namenode.start()
             assert client.wait(60) == 0

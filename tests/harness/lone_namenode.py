@@ -29,7 +29,9 @@ class LoneNameNode:
         self._process: subprocess.Popen[bytes] | None = None
 
     def command(self, name: str, *arguments: Argument) -> list[str]:
-        return [str(word) for word in (HOWDAH, "--config", self.conf, name, *defines(self.settings), *arguments)]
+        return [
+            str(word) for word in (HOWDAH, "--config", self.conf, name, *defines(self.settings), *arguments)
+        ]
 
     def format(self, *flags: str, **options: Unpack[RunOptions]) -> Result:
         return run(*self.command("namenode", "-format", *flags), **options)

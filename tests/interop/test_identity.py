@@ -12,7 +12,9 @@ FS_SHELL = "org.apache.hadoop.fs.FsShell"
 def test_only_a_superuser_may_claim_another_name(cluster: Cluster, folder: str, other_user: str) -> None:
     def mkdir_as(name: str, account: str) -> int:
         environment = {"HADOOP_CONF_DIR": str(cluster.conf), "HADOOP_USER_NAME": name}
-        return run("/usr/bin/hdfs", "mkdir", f"{folder}/{name}", env=environment, user=account, check=False).status
+        return run(
+            "/usr/bin/hdfs", "mkdir", f"{folder}/{name}", env=environment, user=account, check=False
+        ).status
 
     cluster.dfs("-chmod", "777", folder)
     assert mkdir_as("root", account=other_user) != 0
@@ -21,7 +23,9 @@ def test_only_a_superuser_may_claim_another_name(cluster: Cluster, folder: str, 
     assert cluster.dfs("-stat", "%n %u", f"{folder}/*").text == "alice alice\n"
 
 
-def test_java_gets_a_token_that_both_clients_log_in_with(cluster: Cluster, folder: str, scratch: Path) -> None:
+def test_java_gets_a_token_that_both_clients_log_in_with(
+    cluster: Cluster, folder: str, scratch: Path
+) -> None:
     tokens = scratch / "tokens"
     program = Path(__file__).with_name("Tokens.java")
     environment = {"HADOOP_TOKEN_FILE_LOCATION": str(tokens)}
