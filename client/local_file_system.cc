@@ -19,6 +19,7 @@ namespace {
 
 constexpr uint64_t kBlockSize = 128 << 20;
 constexpr uint64_t kWriteBackBytes = 8 << 20;
+constexpr uint64_t kCachedBytes = 64 << 20;
 
 int64_t Milliseconds(const timespec& time) { return time.tv_sec * 1000 + time.tv_nsec / 1'000'000; }
 
@@ -81,6 +82,10 @@ class LocalOutputFile final : public OutputFile {
     // A hint, so that Close has little left to wait for. Close reports any failure.
     sync_file_range(file_.descriptor(), written_back_, whole_spans - written_back_, SYNC_FILE_RANGE_WRITE);
     written_back_ = whole_spans;
+    // Older pages of a large file are let go, so that it reuses the same memory and evicts nothing else.
+    if (whole_spans > kCachedBytes) {
+      posix_fadvise(file_.descriptor(), 0, whole_spans - kCachedBytes, POSIX_FADV_DONTNEED);
+    }
   }
 
   void Close() override {

@@ -1,5 +1,7 @@
 howdah_library(howdah_mapreduce EXCLUDE "^examples/" USES howdah_client PkgConfig::Highway)
 target_include_directories(howdah_mapreduce PUBLIC include)
+# GCC otherwise packs the halves of key prefixes into vector registers, which doubles the time of a merge.
+target_compile_options(howdah_mapreduce PRIVATE -fno-tree-slp-vectorize)
 
 # Each example is an ordinary job executable, which `howdah example` finds by name.
 file(GLOB examples CONFIGURE_DEPENDS examples/*.cc)

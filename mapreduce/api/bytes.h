@@ -36,8 +36,14 @@ void Store(void* to, const T& value) {
   std::memcpy(to, &value, sizeof(T));
 }
 
+[[gnu::cold, gnu::noinline, gnu::pure]] inline Bytes16 CopyFirst16(std::string_view bytes) {
+  Bytes16 copy{};
+  bytes.copy(reinterpret_cast<char*>(&copy), sizeof(copy));
+  return copy;
+}
+
 // The first 16 bytes of any string, with zeros past its end.
-inline Bytes16 LoadFirst16(std::string_view bytes) {
+[[gnu::always_inline]] inline Bytes16 LoadFirst16(std::string_view bytes) {
   const size_t size = std::min<size_t>(bytes.size(), 16);
 #ifdef __SANITIZE_ADDRESS__
   const bool may_read_on = false;
@@ -46,9 +52,7 @@ inline Bytes16 LoadFirst16(std::string_view bytes) {
   const bool may_read_on = (reinterpret_cast<uintptr_t>(bytes.data()) - 1) % 4096 < 4096 - 16;
 #endif
   if (!may_read_on) [[unlikely]] {
-    Bytes16 copy{};
-    std::copy_n(bytes.data(), size, reinterpret_cast<char*>(&copy));
-    return copy;
+    return CopyFirst16(bytes);
   }
   const char* from = bytes.data();
   asm("" : "+r"(from));  // Hides from the optimiser which object this is.
@@ -70,7 +74,7 @@ uint32_t BitsOf(Lanes matches) {
 
 // The index of the first byte for which `test` holds, or the size. `test` compares 16 bytes at once.
 template <typename Test>
-size_t FindFirst(std::string_view bytes, Test test) {
+[[gnu::always_inline]] inline size_t FindFirst(std::string_view bytes, Test test) {
   for (size_t at = 0; at < bytes.size(); at += 16) {
     const uint32_t bits = BitsOf(test(LoadFirst16({bytes.data() + at, bytes.size() - at})));
     if (bits != 0) return std::min(bytes.size(), at + std::countr_zero(bits));
@@ -88,7 +92,7 @@ inline char* CopyToPadded(char* to, std::string_view bytes) {
   return to + bytes.size();
 }
 
-inline bool SameBytes(std::string_view left, std::string_view right) {
+[[gnu::always_inline]] inline bool SameBytes(std::string_view left, std::string_view right) {
   if (left.size() > 16) return left == right;
   return (static_cast<uint32_t>(left.size() == right.size()) &
           static_cast<uint32_t>(BitsOf(LoadFirst16(left) == LoadFirst16(right)) == 0xFFFF)) != 0;
@@ -101,12 +105,11 @@ inline Uint128 Leading16(std::string_view bytes) {
 }
 
 // The first 15 bytes, then the length up to 16. Strings sort as their prefixes do, and those with equal
-// prefixes are equal, unless the prefix `IsPartial`.
+// prefixes are equal, unless that last byte is kPartialPrefix.
 inline Uint128 SortPrefix(std::string_view bytes) {
   return (Leading16(bytes) & ~Uint128{0xFF}) | std::min<size_t>(bytes.size(), 16);
 }
 inline constexpr uint8_t kPartialPrefix = 16;
-inline bool IsPartial(Uint128 prefix) { return static_cast<uint8_t>(prefix) == kPartialPrefix; }
 
 inline uint64_t HashWords(uint64_t first, uint64_t second) {
   const auto fold = [](uint64_t left, uint64_t right) {

@@ -226,15 +226,18 @@ struct Codec<T> {
     });
     return out;
   }
-  // The fields before kEnd; by default, all.
-  template <bool kLast, size_t kEnd = kCount>
+  template <bool kLast>
   static T Decode(Decoder& in) {
     T record{};
-    ForFields<0, kEnd>([&](auto index) {
+    DecodeFields<kLast, 0, kCount>(in, record);
+    return record;
+  }
+  template <bool kLast, size_t kFirst, size_t kEnd>
+  static void DecodeFields(Decoder& in, T& record) {
+    ForFields<kFirst, kEnd>([&](auto index) {
       constexpr bool kLastField = kLast && index + 1 == kCount;
       get<index>(FieldsOf(record)) = FieldCodec<index>::template Decode<kLastField>(in);
     });
-    return record;
   }
 
  private:

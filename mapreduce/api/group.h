@@ -29,7 +29,7 @@ class Group {
         return std::pair(group->CurrentKey(), group->CurrentValue());
       }
     }
-    void operator++() { group->Advance(); }
+    [[gnu::always_inline]] void operator++() { group->Advance(); }
     bool operator==(std::default_sentinel_t) const { return !group->in_group_; }
     Cursor begin() const { return *this; }
     std::default_sentinel_t end() const { return {}; }
@@ -60,23 +60,33 @@ class Group {
   }
 
  private:
-  Key CurrentKey() { return Decode<Key>(current_->key(), key_decoder_); }
+  Key CurrentKey() {
+    if constexpr (Traits::kGroupFields > 0) {
+      // The leading fields are the same all through the group.
+      Key key = first_key_;
+      key_decoder_.Start({current_->data + group_bytes_.size(), current_->key_size - group_bytes_.size()});
+      Codec<Key>::template DecodeFields<true, Traits::kGroupFields, Codec<Key>::kCount>(key_decoder_, key);
+      return key;
+    } else {
+      return Decode<Key>(current_->key(), key_decoder_);
+    }
+  }
   Value CurrentValue() { return Decode<Value>(current_->value(), value_decoder_); }
 
-  void Refill() {
+  [[gnu::noinline]] void Refill() {
     const std::span<const Record> batch = stream_.Next();
     current_ = batch.data();
     batch_end_ = current_ + batch.size();
   }
 
-  void Advance() {
+  [[gnu::always_inline]] void Advance() {
     if (++current_ == batch_end_) [[unlikely]] {
       Refill();
     }
     in_group_ = current_ != batch_end_ && CurrentBelongs();
   }
 
-  bool CurrentBelongs() {
+  [[gnu::always_inline]] bool CurrentBelongs() {
     if constexpr (Traits::kGroupsItself) {
       return logic_.SameGroup(first_key_, CurrentKey());
     } else if constexpr (Traits::kGroupFields > 0) {

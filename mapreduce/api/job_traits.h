@@ -87,7 +87,8 @@ struct JobTraits {
   static std::string_view GroupBytes(std::string_view key, Decoder& decoder) {
     if constexpr (kGroupFields > 0) {
       decoder.Start(key);
-      Codec<Key>::template Decode<true, kGroupFields>(decoder);
+      Key unused{};
+      Codec<Key>::template DecodeFields<true, 0, kGroupFields>(decoder, unused);
       key.remove_suffix(decoder.rest.size());
     }
     return key;

@@ -7,6 +7,15 @@ constexpr size_t kBufferSize = 1 << 20;
 
 }  // namespace
 
+constinit const std::array<uint32_t, 10'000> Output::kFourDigits = [] {
+  std::array<uint32_t, 10'000> texts{};
+  for (uint32_t number = 0; number < texts.size(); ++number) {
+    texts[number] =
+        0x30303030 | number / 1000 | number / 100 % 10 << 8 | number / 10 % 10 << 16 | number % 10 << 24;
+  }
+  return texts;
+}();
+
 Output::Output(OutputFile& file)
     : file_(file),
       buffer_(kBufferSize, MappedMemory::Pages::kHuge),

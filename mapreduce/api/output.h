@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <charconv>
 #include <concepts>
 
@@ -63,41 +64,41 @@ class Output {
   uint64_t bytes() const { return bytes_; }
 
  private:
-  // The digits of a number below 10^8, one to a byte. Each step halves the width of all lanes at once.
-  static uint64_t EightDigits(uint64_t number) {
-    const uint64_t fours = number / 10'000 | (number % 10'000) << 32;
-    const uint64_t hundreds = (fours * 10'486 >> 20) & 0x0000'007F'0000'007F;
-    const uint64_t twos = hundreds | (fours - hundreds * 100) << 16;
-    const uint64_t tens = (twos * 103 >> 10) & 0x000F'000F'000F'000F;
-    return tens | (twos - tens * 10) << 8;
+  static const std::array<uint32_t, 10'000> kFourDigits;
+
+  // The text of a number below 10^8, with leading zeros.
+  static uint64_t EightDigits(uint32_t number) {
+    return kFourDigits[number / 10'000] | uint64_t{kFourDigits[number % 10'000]} << 32;
   }
 
-  // Three times as fast as std::to_chars, which is most of the time of a reducer that writes numbers.
-  static char* WriteDecimal(char* out, uint64_t number) {
+  static size_t DecimalLength(uint64_t number) {
+    static constexpr auto kPowers = [] {
+      std::array<uint64_t, 20> powers{};
+      for (uint64_t index = 1, power = 10; index < powers.size(); ++index, power *= 10) powers[index] = power;
+      return powers;
+    }();
+    const size_t guess = std::bit_width(number | 1) * 1233 >> 12;  // 1233 / 4096 is log10(2).
+    return guess + (number >= kPowers[guess] ? 1 : 0);
+  }
+
+  // Formatting is most of the work of a reducer that writes numbers, and std::to_chars branches on every
+  // two digits. Here the length comes first, so what follows need not wait for the digits.
+  [[gnu::always_inline]] static char* WriteDecimal(char* out, uint64_t number) {
     constexpr uint64_t kGroup = 100'000'000;
-    constexpr uint64_t kZeros = 0x3030'3030'3030'3030;
-    const auto leading = [&](uint64_t group) {
-      const uint64_t digits = EightDigits(group);
-      const int zeros = std::countr_zero(digits | uint64_t{1} << 56) / 8;
-      Store(out, (digits | kZeros) >> (8 * zeros));
-      out += 8 - zeros;
-    };
-    const auto following = [&](uint64_t group) {
-      Store(out, EightDigits(group) | kZeros);
-      out += 8;
-    };
+    const size_t length = DecimalLength(number);
+    const auto leading = [&](uint64_t group) { Store(out, EightDigits(group) >> (0 - length) % 8 * 8); };
     if (number < kGroup) {
       leading(number);
-      return out;
+      return out + length;
     }
     if (number < kGroup * kGroup) {
       leading(number / kGroup);
     } else {
-      leading(number / kGroup / kGroup);
-      following(number / kGroup % kGroup);
+      leading(number / (kGroup * kGroup));
+      Store(out + length - 16, EightDigits(number / kGroup % kGroup));
     }
-    following(number % kGroup);
-    return out;
+    Store(out + length - 8, EightDigits(number % kGroup));
+    return out + length;
   }
 
   Output& Advance(char* end) {

@@ -49,9 +49,9 @@ class RowParser {
            (IsSeparator(rest_[0]) && rest_.find_first_not_of(" \t,;") == std::string_view::npos);
   }
 
-  void Read(std::string_view& text) { text = NextField(); }
+  [[gnu::always_inline]] void Read(std::string_view& text) { text = NextField(); }
 
-  void Read(int64_t& number) {
+  [[gnu::always_inline]] void Read(int64_t& number) {
     const std::string_view field = NextField();
     const bool negative = field[0] == '-';
     const size_t sign_size = static_cast<size_t>(negative) | static_cast<size_t>(field[0] == '+');
@@ -74,7 +74,7 @@ class RowParser {
   static bool IsSeparator(char byte) { return byte == ',' || byte == ';'; }
 
   // Up to 19 digits, eight at a time.
-  static bool ReadDigits(std::string_view digits, uint64_t& number) {
+  [[gnu::always_inline]] static bool ReadDigits(std::string_view digits, uint64_t& number) {
     if (digits.empty() || digits.size() > 19) return false;
     uint64_t not_digits = 0;
     for (size_t size = (digits.size() - 1) % 8 + 1; !digits.empty(); digits.remove_prefix(size), size = 8) {
@@ -93,7 +93,7 @@ class RowParser {
   }
 
   // Never empty.
-  std::string_view NextField() {
+  [[gnu::always_inline]] std::string_view NextField() {
     ++fields_;
     std::string_view field(rest_.data(), FindFirst(rest_, [](Bytes16 bytes) {
                              return (bytes == ' ') | (bytes == '\t') | (bytes == ',') | (bytes == ';');
@@ -126,12 +126,11 @@ class RowParser {
 
 // The fields of `line`, each a std::string_view or an int64_t; nothing if the row is empty.
 template <typename... Fields>
-[[gnu::flatten, gnu::always_inline]] inline std::optional<std::tuple<Fields...>> ParseRow(
-    std::string_view line) {
+[[gnu::always_inline]] inline std::optional<std::tuple<Fields...>> ParseRow(std::string_view line) {
   RowParser parser(line);
   if (parser.AtEnd()) return std::nullopt;
   std::tuple<Fields...> row;
-  std::apply([&](Fields&... fields) { (parser.Read(fields), ...); }, row);
+  std::apply([&](Fields&... fields) __attribute__((always_inline)) { (parser.Read(fields), ...); }, row);
   parser.ExpectEnd();
   return row;
 }

@@ -9,7 +9,7 @@ RecordBuffer::RecordBuffer(size_t capacity, size_t largest_record, uint32_t part
       largest_record_(largest_record),
       free_(memory_.data()),
       entries_(EntriesEnd()),
-      partition_sizes_(partitions) {}
+      partitions_(partitions) {}
 
 void RecordBuffer::Close() {
   Empty();
@@ -23,10 +23,9 @@ void RecordBuffer::MakeRoom(size_t most_bytes) {
 
 void RecordBuffer::Empty() {
   if (entries_ == EntriesEnd()) return;
-  Drain(memory_.data(), {entries_, EntriesEnd()}, partition_sizes_);
+  Drain(memory_.data(), {entries_, EntriesEnd()});
   free_ = memory_.data();
   entries_ = EntriesEnd();
-  std::ranges::fill(partition_sizes_, 0);
 }
 
 SortEntry* RecordBuffer::EntriesEnd() const {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "mapreduce/api/mapped_memory.h"
 #include "mapreduce/api/record.h"
 
@@ -37,18 +35,16 @@ class RecordBuffer {
     }
     *--entries_ = {static_cast<uint32_t>(free_ - memory_.data()), partition, 0};
     free_ += record.end() - free_;
-    ++partition_sizes_[partition];
   }
 
   // Drains the rest, and gives the memory back.
   void Close();
 
-  uint32_t partitions() const { return partition_sizes_.size(); }
+  uint32_t partitions() const { return partitions_; }
 
  protected:
-  // Takes the content, after which the buffer is empty again. `partition_sizes` counts records.
-  virtual void Drain(const char* records, std::span<SortEntry> entries,
-                     std::span<const uint32_t> partition_sizes) = 0;
+  // Takes the content, after which the buffer is empty again.
+  virtual void Drain(const char* records, std::span<SortEntry> entries) = 0;
 
  private:
   static constexpr size_t kOverhead = Record::kMostHeaderBytes + kPadding + sizeof(SortEntry);
@@ -62,7 +58,7 @@ class RecordBuffer {
   size_t largest_record_;
   char* free_;
   SortEntry* entries_;
-  std::vector<uint32_t> partition_sizes_;
+  uint32_t partitions_;
 };
 
 }  // namespace howdah::mapreduce

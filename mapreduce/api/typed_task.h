@@ -83,7 +83,7 @@ class TypedTask<Logic> final : public MappingTask<Logic>, KeyOrder, Combiner {
   std::string_view GroupBytes(std::string_view key) override { return Traits::GroupBytes(key, left_); }
 
  private:
-  [[gnu::flatten]] int64_t ReduceGroups(RecordStream& records, Output& out) {
+  int64_t ReduceGroups(RecordStream& records, Output& out) {
     int64_t count = 0;
     for (Group<Logic> group(logic_, records); group.StartNext(); ++count) {
       try {

@@ -24,7 +24,7 @@ class Reservoir final : public RecordBuffer {
   }
 
  private:
-  void Drain(const char* records, std::span<SortEntry> entries, std::span<const uint32_t>) override {
+  void Drain(const char* records, std::span<SortEntry> entries) override {
     for (const SortEntry& entry : entries) {
       const uint64_t place = ++seen_ <= kMostKeys ? keys_.size() : random_() % seen_;
       if (place >= kMostKeys) continue;

@@ -18,12 +18,11 @@ MapOutputBuffer::MapOutputBuffer(TaskContext& task, uint32_t partitions, RecordR
       runs_(partitions),
       spilled_records_(task.counters(Counters::kFrameworkGroup, "Spilled Records")) {}
 
-void MapOutputBuffer::Drain(const char* records, std::span<SortEntry> entries,
-                            std::span<const uint32_t> partition_sizes) {
+void MapOutputBuffer::Drain(const char* records, std::span<SortEntry> entries) {
   if (!writer_) writer_.emplace(path_);
   PrefixSort sorted(records, entries, partitions(), rules_.order);
   for (uint32_t partition = 0; partition < partitions(); ++partition) {
-    sorted.StartPartition(partition_sizes[partition]);
+    sorted.StartPartition(partition);
     runs_[partition].push_back(writer_->Write(sorted, rules_.combiner));
     spilled_records_ += runs_[partition].back().records;
   }

@@ -24,8 +24,7 @@ class MapOutputBuffer final : public RecordBuffer {
   MapOutputFile Finish();
 
  private:
-  void Drain(const char* records, std::span<SortEntry> entries,
-             std::span<const uint32_t> partition_sizes) override;
+  void Drain(const char* records, std::span<SortEntry> entries) override;
   void MergeSpills();
 
   TaskContext& task_;

@@ -38,21 +38,30 @@ Merger::Merger(std::vector<Run> runs, size_t memory, KeyOrder* order) : order_(o
   winner_ = Build(1);
 }
 
-inline Merger::Contender Merger::ContenderAt(uint64_t run, const char* header) {
+inline void Merger::ReadAhead(Cursor& cursor, const char* header) const {
   const Record record = Record::At(header);
-  cursors_[run].record = record;
+  cursor.upcoming = record;
+  cursor.upcoming_prefix = order_ == nullptr ? SortPrefix(record.key()) : kPartialPrefix;
   // The processor's own prefetcher cannot follow this many streams.
-  __builtin_prefetch(record.end() + 128);
-  __builtin_prefetch(record.end() + 192);
-  const Uint128 prefix = order_ == nullptr ? SortPrefix(record.key()) : kPartialPrefix;
+  __builtin_prefetch(header + 256);
+  __builtin_prefetch(header + 320);
+}
+
+[[gnu::always_inline]] inline Merger::Contender Merger::Step(uint64_t run, Cursor& cursor) const {
+  const Uint128 prefix = cursor.upcoming_prefix;
+  const Record record = cursor.upcoming;
+  cursor.record = record;
+  if (record.end() != cursor.block_end) ReadAhead(cursor, record.end());
   return {static_cast<uint64_t>(prefix >> 64), static_cast<uint64_t>(prefix), run};
 }
 
 Merger::Contender Merger::StartBlock(uint64_t run) {
   const std::string_view block = readers_[run].NextBlock();
   if (block.empty()) return {kExhausted, kExhausted, run};
-  cursors_[run].block_end = block.data() + block.size();
-  return ContenderAt(run, block.data());
+  Cursor& cursor = cursors_[run];
+  cursor.block_end = block.data() + block.size();
+  ReadAhead(cursor, block.data());
+  return Step(run, cursor);
 }
 
 inline bool Merger::Beats(const Contender& left, const Contender& right) const {
@@ -97,12 +106,12 @@ std::span<const Record> Merger::Next() {
   Contender winner = std::exchange(winner_needs_block_, false) ? Replay(StartBlock(winner_.run)) : winner_;
   size_t count = 0;
   while (count < batch_.size() && winner.prefix_low != kExhausted) {
-    const Cursor& cursor = cursors_[winner.run];
+    Cursor& cursor = cursors_[winner.run];
     batch_[count++] = cursor.record;
     // Reading on would overwrite records of this batch.
     winner_needs_block_ = cursor.record.end() == cursor.block_end;
     if (winner_needs_block_) break;
-    winner = Replay(ContenderAt(winner.run, cursor.record.end()));
+    winner = Replay(Step(winner.run, cursor));
   }
   winner_ = winner;
   return {batch_.data(), count};

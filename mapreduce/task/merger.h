@@ -24,12 +24,16 @@ class Merger final : public RecordStream {
     uint64_t prefix_low;
     uint64_t run;
   };
+  // The record after the one in the tree is read ahead of need, which takes that wait out of each step.
   struct Cursor {
     Record record;
+    Record upcoming;
+    Uint128 upcoming_prefix;
     const char* block_end;
   };
 
-  Contender ContenderAt(uint64_t run, const char* header);
+  void ReadAhead(Cursor& cursor, const char* header) const;
+  Contender Step(uint64_t run, Cursor& cursor) const;
   Contender StartBlock(uint64_t run);
   bool Beats(const Contender& left, const Contender& right) const;
   Contender Build(size_t node);

@@ -6,7 +6,7 @@ namespace howdah::mapreduce {
 namespace {
 
 constexpr size_t kPrefixBytes = 12;
-// Below this, the fixed cost of a vectorised sort is more than an insertion sort takes.
+// Below this, the fixed cost of a vectorised sort is more than comparing all pairs takes.
 constexpr size_t kFew = 16;
 constexpr int kMostRounds = 16;
 
@@ -25,39 +25,55 @@ std::string_view From(std::string_view key, size_t depth) {
 }
 
 SortEntry* EndOfTie(SortEntry* first, SortEntry* end) {
-  return std::find_if(first + 1, end, [&](const SortEntry& entry) { return !Tied(entry, *first); });
+  SortEntry* next = first + 1;
+  while (next != end && Tied(*next, *first)) ++next;
+  return next;
 }
 
 }  // namespace
 
 PrefixSort::PrefixSort(const char* records, std::span<SortEntry> entries, uint32_t partitions,
                        KeyOrder* order)
-    : records_(records), order_(order), next_(entries.data()), settled_(next_), partition_end_(next_) {
+    : records_(records),
+      order_(order),
+      partition_bits_(static_cast<int>(std::bit_width(partitions - 1))),
+      next_(entries.data()),
+      settled_(next_),
+      partition_end_(next_),
+      end_(next_ + entries.size()) {
   // Bytes that all keys share would only waste the prefix.
   const size_t shared = order == nullptr ? SharedLength(entries, 0) : 0;
-  const int partition_bits = std::bit_width(partitions - 1);
-  depth_ = shared + (8 * kPrefixBytes - partition_bits) / 8;
+  const int bits = partition_bits_ & 31;
+  depth_ = shared + (8 * kPrefixBytes - bits) / 8;
   // The entries lie in the reverse of the records' order.
   for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
-    const Uint128 key = order == nullptr ? Leading16(From(KeyOf(*entry), shared)) : 0;
-    const uint64_t partition = uint64_t{entry->prefix_low} << 32 << (32 - partition_bits);
-    SetPrefix(*entry, Uint128{partition} << 64 | key >> (partition_bits & 63));
+    const Uint128 key =
+        order == nullptr ? Leading16(From(Record::At(records + entry->offset).key(), shared)) : 0;
+    const uint64_t partition = uint64_t{entry->prefix_low} << 32 << (32 - bits);
+    SetPrefix(*entry, Uint128{partition} << 64 | key >> bits);
   }
   SortEntries(entries);
 }
 
-void PrefixSort::StartPartition(size_t size) { partition_end_ += size; }
+void PrefixSort::StartPartition(uint32_t partition) {
+  partition_end_ = std::partition_point(partition_end_, end_, [&](const SortEntry& entry) {
+    return entry.prefix_high >> 32 >> (32 - partition_bits_) <= partition;
+  });
+}
 
 std::span<const Record> PrefixSort::Next() {
   const size_t count = std::min<size_t>(batch_.size(), partition_end_ - next_);
-  // Fetching a whole batch at once lets the waits for memory overlap.
-  for (const SortEntry& entry : std::span(next_, count)) __builtin_prefetch(records_ + entry.offset);
   SettleUpTo(next_ + count);
+  // The next batch is on its way from memory while this one is used.
+  const SortEntry* const ahead = std::min(next_ + count, end_ - count);
   for (size_t index = 0; index < count; ++index) {
     const Record record = Record::At(records_ + next_[index].offset);
-    __builtin_prefetch(record.data + record.size() / 2);
-    __builtin_prefetch(record.end());
     batch_[index] = record;
+    const char* const coming = records_ + ahead[index].offset;
+    const size_t likely_size = std::clamp<size_t>(record.size(), kPadding, 126) + 1;
+    __builtin_prefetch(coming);
+    __builtin_prefetch(coming + likely_size / 2);
+    __builtin_prefetch(coming + likely_size);
   }
   next_ += count;
   return {batch_.data(), count};
@@ -80,26 +96,19 @@ void PrefixSort::SortEntries(std::span<SortEntry> entries) const {
 }
 
 void PrefixSort::SettleUpTo(SortEntry* until) {
-  while (settled_ < until) {
-    SortEntry* const first = settled_;
-    settled_ = EndOfTie(first, partition_end_);
-    if (settled_ - first > 1) SettleTie({first, settled_}, depth_, 0);
+  SortEntry* first = settled_;
+  for (SortEntry* end = nullptr; first < until; first = end) {
+    end = EndOfTie(first, partition_end_);
+    if (end - first > 1) SettleTie({first, end}, depth_, 0);
   }
+  settled_ = first;
 }
 
 // The keys agree in their first `depth` bytes, when padded with zeros.
 void PrefixSort::SettleTie(std::span<SortEntry> tie, size_t depth, int round) {
-  if (order_ != nullptr || round == kMostRounds) {
-    std::ranges::sort(tie, [&](const SortEntry& left, const SortEntry& right) {
-      const std::string_view left_key = KeyOf(left);
-      const std::string_view right_key = KeyOf(right);
-      if (SameBytes(left_key, right_key)) return left.offset < right.offset;
-      return order_ != nullptr ? order_->Less(left_key, right_key) : left_key < right_key;
-    });
-    return;
-  }
-  if (tie.size() <= kFew) {
-    SortFew(tie, depth);
+  if (order_ == nullptr && tie.size() <= kFew && RankFew(tie, depth)) return;
+  if (order_ != nullptr || tie.size() <= kFew || round == kMostRounds) {
+    SortByComparing(tie);
     return;
   }
 
@@ -125,22 +134,40 @@ void PrefixSort::SettleTie(std::span<SortEntry> tie, size_t depth, int round) {
   }
 }
 
-void PrefixSort::SortFew(std::span<SortEntry> tie, size_t depth) const {
-  std::array<Uint128, kFew> prefixes;
-  for (size_t count = 0; count < tie.size(); ++count) {
-    const uint32_t offset = tie[count].offset;
-    const std::string_view key = KeyOf(tie[count]);
-    const Uint128 prefix = SortPrefix(From(key, depth));
-    size_t place = count;
-    for (; place > 0; --place) {
-      const Uint128 before = prefixes[place - 1];
-      if (prefix == before ? key >= KeyOf(tie[place - 1]) : prefix > before) break;
-      prefixes[place] = before;
-      tie[place].offset = tie[place - 1].offset;
-    }
-    prefixes[place] = prefix;
-    tie[place].offset = offset;
+// Places each entry by counting the smaller ones, which takes no branch on the keys.
+// Gives up, changing nothing, unless the next eight bytes tell all the keys apart.
+bool PrefixSort::RankFew(std::span<SortEntry> tie, size_t depth) const {
+  constexpr size_t kStep = 4;
+  std::array<uint64_t, kFew> prefixes;
+  std::array<uint32_t, kFew> offsets;
+  std::array<uint32_t, kFew> ranks;
+  prefixes.fill(~uint64_t{0});
+  for (size_t index = 0; index < tie.size(); ++index) {
+    offsets[index] = tie[index].offset;
+    prefixes[index] = static_cast<uint64_t>(Leading16(From(KeyOf(tie[index]), depth)) >> 64);
   }
+  uint64_t taken = 0;
+  for (size_t index = 0; index < tie.size(); ++index) {
+    uint32_t rank = 0;
+    for (size_t first = 0; first < tie.size(); first += kStep) {
+#pragma GCC unroll 4
+      for (size_t step = 0; step < kStep; ++step) rank += prefixes[first + step] < prefixes[index] ? 1 : 0;
+    }
+    ranks[index] = rank;
+    taken |= uint64_t{1} << rank;
+  }
+  if (taken + 1 != uint64_t{1} << tie.size()) return false;
+  for (size_t index = 0; index < tie.size(); ++index) tie[ranks[index]].offset = offsets[index];
+  return true;
+}
+
+void PrefixSort::SortByComparing(std::span<SortEntry> tie) const {
+  std::ranges::sort(tie, [&](const SortEntry& left, const SortEntry& right) {
+    const std::string_view left_key = KeyOf(left);
+    const std::string_view right_key = KeyOf(right);
+    if (SameBytes(left_key, right_key)) return left.offset < right.offset;
+    return order_ != nullptr ? order_->Less(left_key, right_key) : left_key < right_key;
+  });
 }
 
 }  // namespace howdah::mapreduce

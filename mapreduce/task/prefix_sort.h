@@ -18,8 +18,8 @@ class PrefixSort final : public RecordStream {
   // `order` is null for the order of the keys' bytes.
   PrefixSort(const char* records, std::span<SortEntry> entries, uint32_t partitions, KeyOrder* order);
 
-  // The stream goes on with the next partition, which has this many records.
-  void StartPartition(size_t size);
+  // Each partition in turn, after the one before has been read to its end.
+  void StartPartition(uint32_t partition);
   std::span<const Record> Next() override;
 
  private:
@@ -28,15 +28,18 @@ class PrefixSort final : public RecordStream {
   void SortEntries(std::span<SortEntry> entries) const;
   void SettleUpTo(SortEntry* until);
   void SettleTie(std::span<SortEntry> tie, size_t depth, int round);
-  void SortFew(std::span<SortEntry> tie, size_t depth) const;
+  bool RankFew(std::span<SortEntry> tie, size_t depth) const;
+  void SortByComparing(std::span<SortEntry> tie) const;
 
   const char* records_;
   KeyOrder* order_;
   hwy::Sorter sorter_;
+  int partition_bits_;
   size_t depth_ = 0;  // How many bytes of their keys tied entries are known to share.
   SortEntry* next_;
   SortEntry* settled_;
   SortEntry* partition_end_;
+  SortEntry* end_;
   std::array<Record, 256> batch_{};
 };
 
