@@ -75,7 +75,8 @@ class Listener {
   // Port 0 picks a free one. `setting` is the key that chose the address, for the error if it is in use.
   Listener(const Endpoint& endpoint, std::string_view setting);
 
-  // Waits for a connection, which has no timeout yet. Nothing after Shutdown. Rides out a lack of descriptors.
+  // Waits for a connection, which has no timeout yet. Nothing after Shutdown. Rides out a lack of
+  // descriptors.
   std::optional<Socket> Accept() const;
   // From any thread.
   void Shutdown() const;

@@ -35,6 +35,7 @@ bool TryWithSpace(Action action) {
 }  // namespace
 
 void Store::Create(const StoreOptions& options) {
+  CreateFolders(DatabaseFolder(options), 0700);
   const Database database(DatabaseFolder(options), /*create=*/true, options.memory_bytes, Clock::System());
   ha::DiskLog::Create(LogOptionsOf(options));
 }

@@ -3,7 +3,7 @@
 
 #include <atomic>
 #include <catch2/catch.hpp>
-#include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
