@@ -17,8 +17,6 @@ constexpr int kLongestPipeline = 512;
 // Keeps the acknowledgements that downstream may owe within a socket's buffer, so that it never blocks on
 // them.
 constexpr size_t kMostUnacknowledged = 256;
-// How long a streaming writer's next packet is awaited, so that it can share a write to disk with the last.
-constexpr auto kLinger = 500us;
 constexpr uint32_t kShortestStreamingPacket = 32 << 10;
 // How often an idle pipeline looks whether its block still exists.
 constexpr auto kIdleCheck = 1s;
@@ -129,7 +127,8 @@ bool BlockReceiver::SetUpPipeline() {
 void BlockReceiver::AwaitPacket() {
   Acknowledge(0);
   const bool full = unacknowledged_.size() >= kMostUnacknowledged;
-  if (!full && upstream_.AwaitInput(streaming_ ? kLinger : 0us)) return;
+  if (!full && upstream_.AwaitInput(linger_.patience())) return;
+  linger_.NotePause();
   writer_->Flush();
   Acknowledge(full ? 1 : 0);
   while (!unacknowledged_.empty() && !upstream_.AwaitInput(0us)) {
@@ -168,8 +167,8 @@ void BlockReceiver::ReceivePacket() {
   } else if (header.sync) {
     writer_->Sync();
   }
-  streaming_ = !header.sync && header.length >= kShortestStreamingPacket &&
-               header.length % wire_kind_.chunk_size() == 0;
+  linger_.NotePacket(!header.sync && header.length >= kShortestStreamingPacket &&
+                     header.length % wire_kind_.chunk_size() == 0);
   unacknowledged_.push_back({header.sequence, writer_->received()});
 }
 

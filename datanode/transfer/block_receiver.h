@@ -8,6 +8,7 @@
 
 #include "common/transfer/packet.h"
 #include "datanode/store/replica_writer.h"
+#include "datanode/transfer/linger.h"
 #include "datanode/transfer/transfer_context.h"
 
 namespace howdah::datanode {
@@ -48,7 +49,7 @@ class BlockReceiver {
 
   std::deque<Unacknowledged> unacknowledged_;
   std::string checksums_;
-  bool streaming_ = false;       // The latest packet looked like one of a run.
+  Linger linger_;
   bool holding_packet_ = false;  // The latest packet will be forwarded with the next.
   bool finalized_ = false;
 };
