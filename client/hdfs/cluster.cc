@@ -50,6 +50,7 @@ Settings::Settings(const Config& config)
       packet_size(checksums.RoundUp(
           std::clamp<uint64_t>(config.GetSize("howdah.client.packet.size", 512 << 10), 1, 2 << 20))),
       read_locally(config.GetBool("howdah.client.read.local", true)),
+      drop_behind(config.GetBool("dfs.client.cache.drop.behind.reads", false)),
       use_host_names(config.GetBool("dfs.client.use.datanode.hostname", false)),
       transfer_timeout(transfer::TimeoutFrom(config)),
       retry_time(config.GetDuration("howdah.client.retry.time", 30s, 1ms)) {}

@@ -25,6 +25,7 @@ struct Settings {
   transfer::ChunkChecksums checksums;
   size_t packet_size;  // Whole chunks.
   bool read_locally;
+  bool drop_behind;
   bool use_host_names;
   std::chrono::milliseconds transfer_timeout;
   std::chrono::milliseconds retry_time;

@@ -28,13 +28,14 @@ void Verify(const ChunkChecksums& kind, uint64_t offset, std::span<const char> d
 
 class FileReader final : public ReplicaReader {
  public:
-  FileReader(const proto::LocalReplica& replica, std::vector<File> descriptors)
+  FileReader(const proto::LocalReplica& replica, std::vector<File> descriptors, bool drop_behind)
       : files_{.data = std::move(descriptors[0]),
                .checksums = std::move(descriptors[1]),
                .checksums_offset = replica.checksums_offset(),
                .kind = ChunkChecksums(replica.checksum()),
                .length = replica.length(),
-               .last_checksum = replica.last_checksum()} {}
+               .last_checksum = replica.last_checksum(),
+               .drop_behind = drop_behind} {}
 
   const ChunkChecksums& kind() const override { return files_.kind; }
   bool is_stream() const override { return false; }
@@ -133,6 +134,7 @@ std::unique_ptr<ReplicaReader> ReplicaReader::Open(Cluster& cluster, const proto
   *request.mutable_header() = cluster.HeaderFor(block);
   request.set_offset(start);
   request.set_length(end - start);
+  if (cluster.settings().drop_behind) request.mutable_caching()->set_drop_behind(true);
   Exchange exchange = StartRead(cluster, node, request);
   const proto::TransferResponse& response = exchange.response;
   if (response.status() != proto::TRANSFER_OK)
@@ -141,7 +143,8 @@ std::unique_ptr<ReplicaReader> ReplicaReader::Open(Cluster& cluster, const proto
   std::unique_ptr<ReplicaReader> reader;
   if (exchange.descriptors.size() == 2) {
     cluster.datanodes().Keep(exchange);
-    reader = std::make_unique<FileReader>(response.local_replica(), std::move(exchange.descriptors));
+    reader = std::make_unique<FileReader>(response.local_replica(), std::move(exchange.descriptors),
+                                          cluster.settings().drop_behind);
   } else {
     reader = std::make_unique<StreamReader>(cluster.datanodes(), std::move(exchange), end);
   }

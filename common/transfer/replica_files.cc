@@ -1,13 +1,29 @@
 #include "common/transfer/replica_files.h"
 
+#include <sys/uio.h>
+
+#include <algorithm>
+
 #include "common/error.h"
 #include "common/transfer/big_endian.h"
 
 namespace howdah::transfer {
+namespace {
+
+constexpr int kDoNotCache = 0x80;  // RWF_DONTCACHE, which kernels before 6.14 and some file systems refuse.
+
+size_t ReadUncached(const File& file, uint64_t offset, std::span<char> bytes) {
+  const iovec piece{bytes.data(), bytes.size()};
+  const size_t done = std::max<ssize_t>(0, preadv2(file.descriptor(), &piece, 1, offset, kDoNotCache));
+  return done + file.ReadAt(offset + done, bytes.subspan(done));
+}
+
+}  // namespace
 
 void ReplicaFiles::Read(uint64_t offset, std::span<char> bytes, std::string& their_checksums) const {
   their_checksums.resize(kind.SizeFor(bytes.size()));
-  if (data.ReadAt(offset, bytes) != bytes.size() ||
+  const size_t count = drop_behind ? ReadUncached(data, offset, bytes) : data.ReadAt(offset, bytes);
+  if (count != bytes.size() ||
       checksums.ReadAt(checksums_offset + kind.SizeFor(offset), their_checksums) != their_checksums.size()) {
     throw Error(ErrorCode::kCorrupt, "the replica has been cut short");
   }

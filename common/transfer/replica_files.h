@@ -18,7 +18,8 @@ struct ReplicaFiles {
   ChunkChecksums kind;
   uint64_t length = 0;
   uint32_t last_checksum =
-      0;  // Counts if the last chunk is short: in the file, a writer may have replaced it.
+      0;                     // Counts if the last chunk is short: in the file, a writer may have replaced it.
+  bool drop_behind = false;  // Bytes that were not in the page cache do not stay there.
 
   // Reads from the start of a chunk to the end of a chunk or of the replica, without verifying.
   // Throws kCorrupt if a file is too short.

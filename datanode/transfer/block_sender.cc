@@ -24,6 +24,7 @@ BlockSender::BlockSender(TransferContext& context, transfer::Connection& reader,
                 fmt::format("cannot read {} bytes at {} from block {}: this replica has only {}",
                             request.length(), request.offset(), access.block().id(), replica_.length));
   }
+  if (replica_.files) replica_.files->drop_behind = request.caching().drop_behind();
   const transfer::ChunkChecksums& kind = replica_.kind;
   sent_kind_ =
       request.send_checksums() ? kind : transfer::ChunkChecksums(proto::CHECKSUM_NONE, kind.chunk_size());

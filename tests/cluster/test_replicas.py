@@ -51,6 +51,14 @@ def test_sizes_around_chunk_index_packet_and_block(
         assert cluster.dfs(*OVER_TCP, "-cat", f"{folder}/{size}").stdout == data
 
 
+def test_reads_that_drop_behind(cluster: Cluster, folder: str, seed: int) -> None:
+    data = random.Random(seed).randbytes(3 * MIB + 1)
+    cluster.write(f"{folder}/f", data)
+    for route in ((), OVER_TCP):
+        options = ("-D", "dfs.client.cache.drop.behind.reads=true", *route)
+        assert cluster.dfs(*options, "-cat", f"{folder}/f").stdout == data
+
+
 def test_other_checksums(cluster: Cluster, folder: str, seed: int) -> None:
     data = random.Random(seed).randbytes(3 * MIB)
     settings = {"dfs.checksum.type": "CRC32", "dfs.bytes-per-checksum": "1000", "dfs.blocksize": "2000000"}
