@@ -10,8 +10,8 @@
 #include <array>
 
 #include "common/error.h"
-#include "common/rocksdb_log.h"
 #include "common/file.h"
+#include "common/rocksdb_log.h"
 #include "common/transfer/big_endian.h"
 
 namespace howdah::datanode {

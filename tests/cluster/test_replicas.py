@@ -196,3 +196,29 @@ def test_a_full_disk_refuses_writes_until_files_are_deleted(
 
     (disk.folder / "ballast").unlink()
     wait_until(lambda: cluster.dfs("-put", scratch / "large", "/large", check=False).status == 0, "space")
+
+
+def test_a_disk_that_fails_goes_out_of_service_and_keeps_closed_replicas(
+    new_cluster: ClusterFactory, disk: Disk, seed: int
+) -> None:
+    cluster = new_cluster(datanodes=2)
+    on_the_disk = {"dfs.datanode.data.dir": str(disk.folder / "data")}
+    cluster.stop("datanode1")
+    cluster.start("datanode1", settings=on_the_disk)
+    large, small = random.Random(seed).randbytes(2 * MIB + 1), b"kept in the index"
+    cluster.write("/large", large)
+    cluster.write("/small", small)
+
+    disk.cut()
+    wait_until(
+        lambda: cluster.dfs("-put", "-f", "-", "/later", stdin=small, check=False).status == 0,
+        "a write that avoids the failed disk",
+    )
+    assert "out of service" in cluster.log("datanode1")
+    assert not cluster.stopped()
+
+    cluster.kill("datanode1", "datanode2")
+    disk.restore()
+    cluster.start("datanode1", settings=on_the_disk)
+    wait_until(lambda: cluster.dfs("-cat", "/{large,small}", check=False).status == 0, "the full report")
+    assert cluster.read("/{large,small}") == large + small
