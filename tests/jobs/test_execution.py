@@ -1,0 +1,197 @@
+"""Where tasks run, as whom, and what becomes of a job when its processes die."""
+
+import os
+import pty
+import pwd
+import re
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.harness.cluster import Cluster, ClusterFactory
+from tests.harness.programs import BUILD, clean_environment, run
+from tests.harness.waiting import wait_until
+from tests.jobs.places import PROBES, Place
+
+
+def held_tasks(folder: Path, count: int = 1) -> list[int]:
+    """The process ids of the tasks that have reached a "hold"."""
+    wait_until(lambda: len(list(folder.glob("held-*"))) >= count, "a task to hold")
+    return [int(marker.name.removeprefix("held-")) for marker in folder.glob("held-*")]
+
+
+def is_gone(pid: int) -> bool:
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "Z"
+    except OSError:
+        return True
+
+
+def test_tasks_share_no_globals_and_the_driver_runs_once(place: Place) -> None:
+    for number in range(12):
+        place.write(f"in/{number}", b"globals\n")
+    place.write("in/setting", b"setting\n")
+    job = place.run(PROBES, {"probe.text": "a <value> with ${probe.other}", "probe.other": "é"})
+    assert place.read().decode().splitlines() == ["a <value> with é"] + ["maps 1 without driver"] * 12
+    assert job.text == "driver saw 13 orders\n"
+
+
+def test_a_task_that_crashes_is_tried_again(place: Place, scratch: Path) -> None:
+    place.write("in", b"before\ncrash-once\n")
+    job = place.run(PROBES, {"probe.folder": str(scratch)})
+    assert place.read() == b"before\ncrash-once\n"
+    assert (job.counters["Failed map tasks"], job.counters["Orders"]) == (1, 2)
+
+
+def test_a_task_that_always_crashes_fails_the_job(place: Place) -> None:
+    place.write("in", b"crash\n")
+    assert "failed 4 times: its process was ended by signal 11" in place.fail(PROBES)
+
+
+def test_ctrl_c_leaves_no_process_or_file(place: Place, scratch: Path) -> None:
+    place.write("in", b"hold\n")
+    settings = {"probe.folder": str(scratch), "mapreduce.cluster.local.dir": str(scratch / "spills")}
+    with place.spawn(PROBES, settings) as job:
+        (task,) = held_tasks(scratch)
+        job.send_signal(signal.SIGINT)
+        assert "interrupted" in job.communicate(timeout=60)[1]
+    assert job.returncode != 0
+    assert place.names() == ["in"]
+    assert not list(scratch.glob("spills/*"))
+    wait_until(lambda: is_gone(task), "the task to end")
+
+
+def test_a_killed_local_job_takes_its_tasks_along_and_the_next_clears_up(scratch: Path) -> None:
+    place = Place(scratch)
+    place.write("in", b"hold\n")
+    settings = {"probe.folder": str(scratch), "mapreduce.cluster.local.dir": str(scratch / "spills")}
+    with place.spawn(PROBES, settings) as job:
+        (task,) = held_tasks(scratch)
+        job.kill()
+    wait_until(lambda: is_gone(task), "the task to end")
+    assert "out" not in place.names()
+    assert list(scratch.glob("spills/*"))
+    place.run("wordcount", settings)
+    assert not list(scratch.glob("spills/*"))
+
+
+def test_a_terminal_shows_progress(place: Place, scratch: Path) -> None:
+    place.write("in", b"hold\n")
+    screen, terminal = pty.openpty()
+    command = [str(word) for word in place.command(PROBES, {"probe.folder": str(scratch)})]
+    with subprocess.Popen(command, stderr=terminal, env=clean_environment()) as job:
+        os.close(terminal)
+        shown = b""
+        while not re.search(rb"\rmap \[.*%  reduce \[.*%", shown):
+            shown += os.read(screen, 4096)
+        (scratch / "go").touch()
+    os.close(screen)
+    assert job.returncode == 0
+
+
+def test_maps_run_where_their_blocks_are(new_cluster: ClusterFactory) -> None:
+    cluster = new_cluster(settings={"howdah.scheduler.locality.wait": "60s"})
+    place = Place("/job", cluster)
+    place.write("in", b"some words\n" * (24 << 20 >> 4), {"dfs.blocksize": "1m", "dfs.replication": "1"})
+    counters = place.run("wordcount").counters
+    assert counters["Data-local map tasks"] == counters["Launched map tasks"] == 17
+
+    cluster.stop("nodemanager1", "nodemanager2")
+    wait_until(lambda: cluster.log("resourcemanager1").count("stopped answering") == 2, "the nodes to go")
+    counters = run(*place.command("wordcount", target="again")).counters
+    assert counters["Data-local map tasks"] < counters["Launched map tasks"] == 17
+    assert place.read("again/part-*") == place.read()
+
+
+def test_a_job_runs_as_its_submitter(cluster: Cluster, other_user: str, scratch: Path) -> None:
+    place = Place(f"/tmp/{scratch.name}", cluster)
+    place.dfs("-mkdir", place.folder)
+    place.dfs("-chmod", "777", place.folder)
+    place.write("in", b"uid\nread\n")
+    secret = scratch / "secret"
+    secret.touch(mode=0o640)
+    program = Path(shutil.copy(PROBES, scratch))
+    place.run(program, {"probe.file": str(secret)}, user=other_user)
+    assert place.read().decode() == f"uid {pwd.getpwnam(other_user).pw_uid}\nunreadable\n"
+    assert place.dfs("-stat", "%u", place.path("out/part-r-00000")).text == f"{other_user}\n"
+
+    place.dfs("-chmod", "600", place.path("in"))
+    refused = run(*place.command(program, target="again"), user=other_user, check=False)
+    assert "Permission denied" in refused.stderr
+
+
+def test_a_node_that_cannot_switch_users_runs_only_its_own(
+    new_cluster: ClusterFactory, other_user: str, scratch: Path
+) -> None:
+    (scratch / "home").mkdir()
+    shutil.chown(scratch / "home", other_user)
+    cluster = new_cluster.unstarted(scratch / "home/cluster")
+    cluster.start(datanodes=1, user=other_user)
+    place = Place("/tmp", cluster)
+    place.write("in", b"1\n")
+    assert "only its own user's jobs" in place.fail("sort")
+    cluster.howdah("example", "sort", "/tmp/in", "/tmp/out", user=other_user)
+    assert place.read() == b"1\t1\n"
+
+
+def test_a_missing_shared_library_is_named(cluster: Cluster, folder: str) -> None:
+    place = Place(folder, cluster)
+    place.write("in", b"x\n")
+    job = place.run(
+        BUILD / "tests/job_with_private_library", env={"LD_LIBRARY_PATH": str(BUILD / "tests")}, check=False
+    )
+    assert job.status == 1
+    assert "libprivate_library.so" in job.stderr
+    assert place.names() == ["in"]
+
+
+def test_a_task_too_large_for_any_node_is_refused(cluster: Cluster, folder: str) -> None:
+    assert "the largest" in Place(folder, cluster).fail("sort", {"mapreduce.map.memory.mb": "1000000"})
+
+
+def test_a_job_outlives_the_node_that_runs_it(new_cluster: ClusterFactory, scratch: Path) -> None:
+    cluster = new_cluster(datanodes=1)
+    place = Place("/job", cluster)
+    place.write("in", b"hold\nword\n")
+    with place.spawn(PROBES, {"probe.folder": str(scratch)}) as job:
+        (task,) = held_tasks(scratch)
+        cluster.restart("nodemanager1")
+        held_tasks(scratch, 2)
+        (scratch / "go").touch()
+        assert job.wait(60) == 0, job.communicate()
+    assert is_gone(task)
+    assert place.read() == b"word\n"
+    assert place.names() == ["in", "out"]
+    wait_until(lambda: not list(cluster.folder.glob("nodemanager1/applications/*")), "the node to clear up")
+    assert place.dfs("-ls", ".staging").stdout == b""
+
+
+def test_a_restarted_resource_manager_fails_its_jobs_cleanly(
+    new_cluster: ClusterFactory, scratch: Path
+) -> None:
+    cluster = new_cluster(datanodes=1)
+    place = Place("/job", cluster)
+    place.write("in", b"hold\n")
+    with place.spawn(PROBES, {"probe.folder": str(scratch)}) as job:
+        (task,) = held_tasks(scratch)
+        cluster.restart("resourcemanager1")
+        assert "ResourceManager" in job.communicate(timeout=60)[1]
+    assert job.returncode == 1
+    assert place.names() == ["in"]
+    wait_until(lambda: is_gone(task), "the task to end")
+    place.run("wordcount")
+    assert place.read() == b"hold\t1\n"
+
+
+@pytest.mark.parametrize("daemon", ["resourcemanager1", "nodemanager1"])
+def test_a_stopped_daemon_is_named_with_the_next_step(new_cluster: ClusterFactory, daemon: str) -> None:
+    cluster = new_cluster(datanodes=1)
+    place = Place("/job", cluster)
+    place.write("in", b"1\n")
+    cluster.stop(daemon)
+    message = place.fail("sort")
+    assert daemon[:-1] in message.lower()
+    assert "howdah cluster" in message
