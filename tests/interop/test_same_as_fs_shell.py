@@ -123,9 +123,8 @@ def assert_same(cluster: Cluster, commands: list[list[str]], expected: list[tupl
     for command, (text, status) in zip(commands, expected, strict=True):
         ours = cluster.dfs(*command, check=False)
         if (ours.text, ours.status) != (text, status):
-            differences.append(
-                f"{shlex.join(command)}\nFsShell: {status}\n{text}Howdah: {ours.status}\n{ours.text}{ours.stderr}"
-            )
+            differences += [shlex.join(command), f"FsShell: {status}", text]
+            differences += [f"Howdah: {ours.status}", ours.text + ours.stderr]
     assert not differences, "\n".join(differences)
 
 
