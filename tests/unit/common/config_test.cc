@@ -56,6 +56,8 @@ TEST_CASE("a broken site file is named") {
 TEST_CASE("text for messages stays on one line") {
   CHECK(Printable("caf\xc3\xa9 \"a\\b\"\n\x1b[0m") == "caf\xc3\xa9 \"a\\b\"\\n\\x1b[0m");
   CHECK(Printable(Printable("a\n\xff")) == "a\\n\\xff");
+  CHECK(Printable("caf\xe9 x \xc0\xaf \xe2\x82") == "caf\\xe9 x \\xc0\\xaf \\xe2\\x82");
+  CHECK(Printable("\xe2\x82\xac\xf0\x9f\x90\x98") == "\xe2\x82\xac\xf0\x9f\x90\x98");
   CHECK(Quoted("abcdef", 3) == "\"abc\"...");
 }
 
