@@ -8,7 +8,7 @@ source scripts/packages.sh
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/howdah
 
 # Prints the comment that opens the running script.
-usage() { sed -n '2,/^[^#]/s/^# \?//p' "scripts/${0##*/}"; }
+usage() { sed -n '/^# shellcheck/q; 2,$s/^# \?//p' "scripts/${0##*/}"; }
 
 # cached_folder NAME RECIPE_FILE INSTALL_FUNCTION
 # Prints a folder that the function has filled from this version of the recipe, at most once per machine.
