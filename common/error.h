@@ -29,6 +29,17 @@ enum class ErrorCode {
   kBeingWritten,  // Another writer holds the file's lease.
   kLeaseExpired,
   kReplicaNotFound,
+  kReplicaExists,
+  kRecoveryInProgress,  // The file's last block is being recovered.
+  kNotReplicatedYet,
+  kSafeMode,
+  kNameQuotaExceeded,
+  kSpaceQuotaExceeded,
+  kNameTooLong,
+  kTooManyEntries,
+  kNotAFolder,       // The path itself is a file, where only a folder will do.
+  kDisallowedNode,   // A DataNode that the lists of hosts keep out.
+  kIllegalArgument,  // As kInvalidArgument, for calls where HDFS throws Java's own class.
 };
 
 class Error : public std::runtime_error {

@@ -32,6 +32,19 @@ constexpr Mapping kMappings[] = {
     {ErrorCode::kLeaseExpired, "org.apache.hadoop.hdfs.server.namenode.LeaseExpiredException"},
     {ErrorCode::kReplicaNotFound, "org.apache.hadoop.hdfs.server.datanode.ReplicaNotFoundException"},
     {ErrorCode::kNoSuchProtocol, "org.apache.hadoop.ipc.RpcNoSuchProtocolException"},
+    {ErrorCode::kReplicaExists, "org.apache.hadoop.hdfs.server.datanode.ReplicaAlreadyExistsException"},
+    {ErrorCode::kRecoveryInProgress, "org.apache.hadoop.hdfs.protocol.RecoveryInProgressException"},
+    {ErrorCode::kNotReplicatedYet, "org.apache.hadoop.hdfs.server.namenode.NotReplicatedYetException"},
+    {ErrorCode::kSafeMode, "org.apache.hadoop.hdfs.server.namenode.SafeModeException"},
+    {ErrorCode::kNameQuotaExceeded, "org.apache.hadoop.hdfs.protocol.NSQuotaExceededException"},
+    {ErrorCode::kSpaceQuotaExceeded, "org.apache.hadoop.hdfs.protocol.DSQuotaExceededException"},
+    {ErrorCode::kNameTooLong,
+     "org.apache.hadoop.hdfs.protocol.FSLimitException$PathComponentTooLongException"},
+    {ErrorCode::kTooManyEntries,
+     "org.apache.hadoop.hdfs.protocol.FSLimitException$MaxDirectoryItemsExceededException"},
+    {ErrorCode::kNotAFolder, "org.apache.hadoop.fs.PathIsNotDirectoryException"},
+    {ErrorCode::kDisallowedNode, "org.apache.hadoop.hdfs.server.protocol.DisallowedDatanodeException"},
+    {ErrorCode::kIllegalArgument, "java.lang.IllegalArgumentException"},
 };
 
 template <typename Value>
