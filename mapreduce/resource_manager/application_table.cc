@@ -163,10 +163,19 @@ void ApplicationTable::StartContainers() {
   }
 }
 
-void ApplicationTable::AnswerHeldCalls() {
+void ApplicationTable::Tick(int patience) {
+  std::vector<Application*> stranded;
   for (auto& [id, application] : applications_) {
+    if (!application.attempt) continue;
+    Attempt& attempt = *application.attempt;
     AnswerWatchers(application);
-    if (application.attempt) AnswerListener(*application.attempt);
+    AnswerListener(attempt);
+    attempt.stranded_ticks = scheduler_.IsStranded(attempt.name) ? attempt.stranded_ticks + 1 : 0;
+    if (attempt.stranded_ticks > patience) stranded.push_back(&application);
+  }
+  for (Application* application : stranded) {
+    End(*application, pb::ApplicationStatus::FAILED,
+        "no NodeManager that can run it is left; see `howdah cluster status`");
   }
 }
 

@@ -18,7 +18,7 @@ class ApplicationTable {
       : scheduler_(scheduler), nodes_(nodes), keeper_(keeper) {}
 
   // From submitters. Only an application's owner or a superuser may watch or kill it.
-  // Watch is answered when the application ends, or by AnswerHeldCalls.
+  // Watch is answered when the application ends, or at the next tick.
   void Submit(const std::string& user, const pb::Submission& submission);
   void Watch(const pb::ApplicationQuery& query, const rpc::Reply<pb::ApplicationStatus>& reply);
   void Kill(const auth::Caller& caller, const std::string& application);
@@ -31,13 +31,14 @@ class ApplicationTable {
   void OnExit(const pb::ContainerExit& exit);
   // Orders the start of every container that can run now.
   void StartContainers();
-  // Answers the calls that are held open, so that their callers know we are alive.
-  void AnswerHeldCalls();
+  // Answers the calls that are held open, and fails what has been stranded for more than `patience` ticks.
+  void Tick(int patience);
 
  private:
   struct Attempt {
     std::string name;
     uint64_t last_ask = 0;
+    int stranded_ticks = 0;
     std::set<std::string> nodes;
     std::deque<pb::ContainerExit> exits;  // Those that its AppMaster has not confirmed.
     uint64_t exits_confirmed = 0;

@@ -59,6 +59,10 @@ uint32_t ClusterScheduler::MostMasters(const Node& node) {
   return std::max<uint64_t>(1, node.offer.memory_mb() / 8 / kMasterMemoryMb);
 }
 
+uint64_t ClusterScheduler::LargestContainerMb(const Node& node) {
+  return node.offer.memory_mb() - MostMasters(node) * kMasterMemoryMb;
+}
+
 bool ClusterScheduler::Accepts(const Node& node, const std::string& user) {
   return !node.offer.has_only_user() || node.offer.only_user() == user;
 }
@@ -136,10 +140,18 @@ pb::ClusterCapacity ClusterScheduler::CapacityFor(const std::string& user) const
   for (const auto& [address, node] : nodes_) {
     if (!Accepts(node, user)) continue;
     capacity.set_slots(capacity.slots() + node.offer.cores());
-    capacity.set_largest_container_mb(std::max(capacity.largest_container_mb(),
-                                               node.offer.memory_mb() - MostMasters(node) * kMasterMemoryMb));
+    capacity.set_largest_container_mb(std::max(capacity.largest_container_mb(), LargestContainerMb(node)));
   }
   return capacity;
+}
+
+bool ClusterScheduler::IsStranded(const std::string& name) const {
+  const Attempt& attempt = attempts_.at(name);
+  if (attempt.asks.empty()) return false;
+  const uint64_t memory_mb = attempt.asks.begin()->second.ask.memory_mb();
+  return std::ranges::none_of(nodes_, [&](const auto& entry) {
+    return Accepts(entry.second, attempt.user) && memory_mb <= LargestContainerMb(entry.second);
+  });
 }
 
 }  // namespace howdah::mapreduce

@@ -52,6 +52,8 @@ class ClusterScheduler {
   std::vector<Grant> Schedule(Instant now);
 
   pb::ClusterCapacity CapacityFor(const std::string& user) const;
+  // Whether the attempt waits for a container that no live node could run even when idle.
+  bool IsStranded(const std::string& attempt) const;
 
  private:
   struct Node {
@@ -77,6 +79,7 @@ class ClusterScheduler {
   };
 
   static uint32_t MostMasters(const Node& node);
+  static uint64_t LargestContainerMb(const Node& node);
   static bool Accepts(const Node& node, const std::string& user);
   static bool Fits(const Node& node, const pb::Ask& ask);
   static void Forget(Attempt& attempt, uint64_t ask);

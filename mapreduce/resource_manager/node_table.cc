@@ -6,8 +6,6 @@ namespace howdah::mapreduce {
 namespace {
 
 constexpr int kHoldTicks = 10;
-// How long a node whose connection has closed gets to come back.
-constexpr int kGraceTicks = 5;
 
 }  // namespace
 
@@ -44,16 +42,17 @@ void NodeTable::Answer(Node& node) {
   node.heartbeat.reset();
 }
 
-std::vector<std::string> NodeTable::Tick() {
-  std::vector<std::string> dead;
+void NodeTable::Tick() {
   for (auto& [address, node] : nodes_) {
-    ++node.silent_ticks;
-    if (node.heartbeat && node.heartbeat->is_abandoned()) {
-      node.heartbeat.reset();
-      node.silent_ticks = std::max(node.silent_ticks, expiry_ticks_ - kGraceTicks);
-    }
-    if (node.silent_ticks >= kHoldTicks) Answer(node);
-    if (node.silent_ticks > expiry_ticks_) dead.push_back(address);
+    if (++node.silent_ticks >= kHoldTicks) Answer(node);
+  }
+}
+
+std::vector<std::string> NodeTable::TakeDead() {
+  std::vector<std::string> dead;
+  for (const auto& [address, node] : nodes_) {
+    if (node.silent_ticks > expiry_ticks_ || (node.heartbeat && node.heartbeat->is_abandoned()))
+      dead.push_back(address);
   }
   for (const std::string& address : dead) nodes_.erase(address);
   return dead;

@@ -25,8 +25,9 @@ class NodeTable {
   // Does nothing if the node is gone.
   void Order(const std::string& address, pb::NodeOrder order);
 
-  // Forgets the nodes that have died, and returns their addresses.
-  std::vector<std::string> Tick();
+  void Tick();
+  // Forgets the nodes that have fallen silent or hung up, and returns their addresses.
+  std::vector<std::string> TakeDead();
 
  private:
   struct Node {

@@ -33,14 +33,18 @@ void RequireDaemon(const auth::Caller& caller) {
     throw Error(ErrorCode::kAccessDenied, "only a NodeManager with the cluster key may make this call");
 }
 
+int ExpiryTicks(const Config& config) {
+  const auto expiry = config.GetDuration(kNodeExpiryKey, kNodeExpiryDefault, 1ms);
+  return static_cast<int>(std::clamp<std::chrono::milliseconds>(expiry, 2s, 24h) / kTick);
+}
+
 class ResourceManager {
  public:
   explicit ResourceManager(const Config& config)
       : key_(auth::ClusterKey::Load(config)),
         scheduler_(config.GetDuration("howdah.scheduler.locality.wait", 1s, 1ms)),
-        nodes_(static_cast<int>(std::clamp<std::chrono::milliseconds>(
-                                    config.GetDuration(kNodeExpiryKey, kNodeExpiryDefault, 1ms), 2s, 24h) /
-                                kTick)),
+        expiry_ticks_(ExpiryTicks(config)),
+        nodes_(expiry_ticks_),
         keeper_(config),
         server_({.role = "ResourceManager",
                  .address = Endpoint::FromConfig(config, kResourceManagerKey, kResourceManagerDefault),
@@ -56,9 +60,10 @@ class ResourceManager {
 
   void Tick() {
     const std::lock_guard lock(mutex_);
-    for (const std::string& address : nodes_.Tick()) OnNodeLost(address, "stopped answering");
+    nodes_.Tick();
+    DropDeadNodes();
     applications_.StartContainers();
-    applications_.AnswerHeldCalls();
+    applications_.Tick(expiry_ticks_);
   }
 
  private:
@@ -77,6 +82,7 @@ class ResourceManager {
   void ServeSubmitters() {
     Serve<pb::Empty, pb::ClusterCapacity>(kSubmitterProtocol, "capacity",
                                           [this](auto& caller, auto&, auto& reply) {
+                                            DropDeadNodes();
                                             reply.Send(scheduler_.CapacityFor(Submitter(caller).user));
                                           });
     Serve<pb::Empty, pb::NewApplicationResponse>(
@@ -140,6 +146,10 @@ class ResourceManager {
               node.memory_mb());
   }
 
+  void DropDeadNodes() {
+    for (const std::string& address : nodes_.TakeDead()) OnNodeLost(address, "stopped answering");
+  }
+
   void OnNodeLost(const std::string& address, std::string_view how) {
     pb::ContainerExit exit;
     exit.set_cause(fmt::format("the NodeManager at {} {}", address, how));
@@ -156,6 +166,7 @@ class ResourceManager {
   std::mutex mutex_;  // Guards all below.
   uint64_t last_application_ = 0;
   ClusterScheduler scheduler_;
+  int expiry_ticks_;
   NodeTable nodes_;
   LaunchKeeper keeper_;
   ApplicationTable applications_{scheduler_, nodes_, keeper_};

@@ -11,6 +11,7 @@
 #include "common/auth/random.h"
 #include "common/text.h"
 #include "mapreduce/app_master/app_master.h"
+#include "mapreduce/app_master/output_committer.h"
 #include "mapreduce/node_manager/child_process.h"
 #include "mapreduce/node_manager/machine.h"
 #include "mapreduce/proto/protocols.h"
@@ -95,6 +96,16 @@ class LocalContainers final : public ContainerSource {
   std::vector<std::jthread> threads_;
 };
 
+// Deletes the unfinished output of the job that left this scratch folder.
+void AbortKilledJob(const std::string& scratch) {
+  IgnoreErrors([&] {
+    const pb::JobSpec job = ReadSpec(scratch);
+    const Config config = ConfigOf(job);
+    const Path output = Path::Resolve(job.output(), config);
+    OutputCommitter(*FileSystem::Connect(output, config), output, job.id()).AbortAll();
+  });
+}
+
 class LocalRunner final : public Runner {
  public:
   LocalRunner(const Config& config, uint64_t task_memory)
@@ -109,7 +120,8 @@ class LocalRunner final : public Runner {
   pb::JobReport Run(const pb::JobSpec& job, pb::SplitList splits, const Watcher& watcher) override {
     const std::string parents = config_.Get("mapreduce.cluster.local.dir");
     const ScratchFolder scratch(parents.empty() ? std::filesystem::temp_directory_path().native()
-                                                : std::string(Trim(Split(parents, ',')[0])));
+                                                : std::string(Trim(Split(parents, ',')[0])),
+                                AbortKilledJob);
     File::Open(scratch.folder().name() + "/" + kSpecFile, O_WRONLY | O_CREAT).Write(job.SerializeAsString());
     // Every worker is as near to the input as any other.
     for (pb::Split& split : *splits.mutable_splits()) split.clear_places();

@@ -17,7 +17,7 @@ constexpr std::string_view kPrefix = "howdah-map-output-";
 // Written under the lock, so a folder that has it and no lock was abandoned.
 constexpr const char* kMarker = "scratch";
 
-void RemoveAbandoned(const std::string& parent) {
+void RemoveAbandoned(const std::string& parent, const ScratchFolder::OnAbandoned& on_abandoned) {
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(parent, ignored)) {
     if (!entry.path().filename().native().starts_with(kPrefix)) continue;
@@ -26,6 +26,7 @@ void RemoveAbandoned(const std::string& parent) {
     if (fstat(folder.descriptor(), &status) == 0 && status.st_uid == geteuid() &&
         faccessat(folder.descriptor(), kMarker, F_OK, 0) == 0 &&
         flock(folder.descriptor(), LOCK_EX | LOCK_NB) == 0) {
+      on_abandoned(entry.path());
       fs::remove_all(entry.path(), ignored);
     }
   }
@@ -33,9 +34,9 @@ void RemoveAbandoned(const std::string& parent) {
 
 }  // namespace
 
-ScratchFolder::ScratchFolder(const std::string& parent) {
+ScratchFolder::ScratchFolder(const std::string& parent, const OnAbandoned& on_abandoned) {
   CreateFolders(parent);
-  RemoveAbandoned(parent);
+  RemoveAbandoned(parent, on_abandoned);
   std::string path = fs::absolute(parent) / (std::string(kPrefix) + "XXXXXX");
   if (mkdtemp(path.data()) == nullptr) {
     ThrowErrno("create a folder for map output (see mapreduce.cluster.local.dir) in", parent);

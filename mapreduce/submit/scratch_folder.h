@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "common/file.h"
@@ -10,7 +11,10 @@ namespace howdah::mapreduce {
 // killed, when the same user next makes one.
 class ScratchFolder {
  public:
-  explicit ScratchFolder(const std::string& parent);
+  // Called with the path of an abandoned folder, before it goes.
+  using OnAbandoned = std::function<void(const std::string& path)>;
+
+  ScratchFolder(const std::string& parent, const OnAbandoned& on_abandoned);
   ~ScratchFolder();
 
   // Its name is the path.

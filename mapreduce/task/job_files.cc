@@ -10,7 +10,7 @@ namespace howdah::mapreduce {
 namespace {
 
 template <typename Message>
-Message ReadJobFile(const char* name) {
+Message ReadJobFile(const std::string& name) {
   Message message;
   if (!message.ParseFromString(ReadFile(name)) || message.version() != kJobFormat) {
     throw Error(ErrorCode::kCorrupt,
@@ -22,7 +22,7 @@ Message ReadJobFile(const char* name) {
 
 }  // namespace
 
-pb::JobSpec ReadSpec() { return ReadJobFile<pb::JobSpec>(kSpecFile); }
+pb::JobSpec ReadSpec(const std::string& folder) { return ReadJobFile<pb::JobSpec>(folder + "/" + kSpecFile); }
 
 pb::SplitList ReadSplits() { return ReadJobFile<pb::SplitList>(kSplitsFile); }
 

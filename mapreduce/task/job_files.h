@@ -14,7 +14,7 @@ inline constexpr const char* kSplitsFile = "splits";
 inline constexpr std::string_view kWorkerFlag = "--howdah-worker";
 inline constexpr std::string_view kMasterFlag = "--howdah-appmaster";
 
-pb::JobSpec ReadSpec();
+pb::JobSpec ReadSpec(const std::string& folder = ".");
 pb::SplitList ReadSplits();
 
 Config ConfigOf(const pb::JobSpec& job);

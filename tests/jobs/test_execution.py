@@ -75,6 +75,7 @@ def test_a_killed_local_job_takes_its_tasks_along_and_the_next_clears_up(scratch
     assert "out" not in place.names()
     assert list(scratch.glob("spills/*"))
     place.run("wordcount", settings)
+    assert not list(scratch.glob(".*"))
     assert not list(scratch.glob("spills/*"))
 
 
@@ -167,6 +168,17 @@ def test_a_job_outlives_the_node_that_runs_it(new_cluster: ClusterFactory, scrat
     assert place.names() == ["in", "out"]
     wait_until(lambda: not list(cluster.folder.glob("nodemanager1/applications/*")), "the node to clear up")
     assert place.dfs("-ls", ".staging").stdout == b""
+
+
+def test_a_job_whose_nodes_are_gone_for_good_fails(new_cluster: ClusterFactory, scratch: Path) -> None:
+    cluster = new_cluster(datanodes=1, settings={"yarn.nm.liveness-monitor.expiry-interval-ms": "3000"})
+    place = Place("/job", cluster)
+    place.write("in", b"hold\n")
+    with place.spawn(PROBES, {"probe.folder": str(scratch)}) as job:
+        held_tasks(scratch)
+        cluster.kill("nodemanager1")
+        assert "no NodeManager" in job.communicate(timeout=60)[1]
+    assert place.names() == ["in"]
 
 
 def test_a_restarted_resource_manager_fails_its_jobs_cleanly(
