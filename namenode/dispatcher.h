@@ -26,8 +26,8 @@ class Dispatcher {
 
   // A handler for `Response function(Operation&, const Request&)`. Each call gets its own copy of `function`.
   template <typename Request, typename Function>
-  rpc::Server::RawHandler Handler(CallKind kind, Function function) {
-    return [this, kind, function](std::string_view bytes, const rpc::AnyReply& reply) {
+  rpc::Server::RawHandler Handler(CallKind kind, const Function& function) {
+    return [this, kind, function = function](std::string_view bytes, const rpc::AnyReply& reply) {
       const auto job = std::make_shared<TypedJob<Request, Function>>(kind, reply, function);
       rpc::Server::Decode(bytes, job->request);
       Attempt(job);

@@ -19,7 +19,7 @@ proto::Nothing Update(Operation& operation, std::string_view path, Change change
   return {};
 }
 
-const std::string& Checked(const Walk& walk, const std::string& name) {
+std::string Checked(const Walk& walk, const std::string& name) {
   if (!auth::IsValidName(name)) {
     walk.Throw(ErrorCode::kInvalidArgument,
                fmt::format("{} is not a valid user or group name", Quoted(name)));

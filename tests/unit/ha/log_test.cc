@@ -37,7 +37,7 @@ struct Disk {
 
   Entries Recover(uint64_t applied_index = 0) const {
     Entries entries;
-    DiskLog(options, applied_index, Into(entries));
+    const DiskLog log(options, applied_index, Into(entries));
     return entries;
   }
 

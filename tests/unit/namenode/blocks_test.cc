@@ -177,9 +177,9 @@ TEST_CASE_METHOD(TestNameNode, "a long full report finds what is missing and wha
 
 TEST_CASE_METHOD(TestNameNode, "a deleted tree is freed to the last block, across a restart") {
   FakeDataNode& node = AddDataNode();
-  std::vector<proto::Block> blocks;
-  for (int i = 0; i < 400; ++i) {
-    blocks.push_back(WriteFile("/tree/" + std::to_string(i % 3) + "/sub/" + std::to_string(i), {1}).at(0));
+  std::vector<proto::Block> blocks(400);
+  for (size_t i = 0; i < blocks.size(); ++i) {
+    blocks[i] = WriteFile("/tree/" + std::to_string(i % 3) + "/sub/" + std::to_string(i), {1}).at(0);
   }
   WriteFile("/other", {1});
   admin->Delete("/tree");
