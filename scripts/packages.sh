@@ -9,7 +9,7 @@ declare -A packages=(
   [python]="python3 python3-venv"
   [lint]="clang-format-19 clang-tidy-19 shellcheck git"
   [faults]="e2fsprogs mount util-linux"
-  [interop]="openjdk-17-jdk-headless maven hdfs-cli"
+  [interop]="openjdk-17-jdk-headless maven hdfs-cli iproute2"
 )
 
 # install_packages PURPOSE...

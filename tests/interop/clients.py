@@ -4,34 +4,50 @@ import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Protocol
 
 import pytest
 
-from tests.harness.cluster import Cluster
 from tests.harness.programs import Argument, Result, run
 
 UTF_8 = {"LC_ALL": "C.UTF-8"}
+QUICK_START = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Djava.net.preferIPv4Stack=true")
 
 
-def java(cluster: Cluster, *arguments: Argument, stdin: bytes = b"") -> Result:
-    jars = os.environ.get("HOWDAH_HADOOP_JARS")
-    if jars is None:
-        pytest.skip("Hadoop's jars are installed by `scripts/test interop`")
-    quick_start = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
-    return run("java", *quick_start, "-cp", f"{cluster.conf}:{jars}/*", *arguments, stdin=stdin, env=UTF_8)
+class Servers(Protocol):
+    """A Cluster, or real HDFS."""
+
+    @property
+    def conf(self) -> Path: ...
 
 
-def fs_shell(cluster: Cluster, *arguments: Argument, stdin: bytes = b"") -> Result:
+def installed(variable: str) -> Path:
+    """The folder that scripts/test names in this environment variable."""
+    if variable not in os.environ:
+        pytest.skip(f"{variable} is not set; `scripts/test interop` installs what this test needs")
+    return Path(os.environ[variable])
+
+
+def class_path(conf: Path) -> str:
+    return f"{conf}:{installed('HOWDAH_HADOOP_JARS')}/*"
+
+
+def java(cluster: Servers, *arguments: Argument, stdin: bytes = b"", timeout: float = 300) -> Result:
+    command = ("java", *QUICK_START, "-cp", class_path(cluster.conf), *arguments)
+    return run(*command, stdin=stdin, env=UTF_8, timeout=timeout)
+
+
+def fs_shell(cluster: Servers, *arguments: Argument, stdin: bytes = b"") -> Result:
     return java(cluster, "org.apache.hadoop.fs.FsShell", *arguments, stdin=stdin)
 
 
-def fs_shell_batch(cluster: Cluster, commands: Sequence[Sequence[str]]) -> list[tuple[str, int]]:
+def fs_shell_batch(cluster: Servers, commands: Sequence[Sequence[str]]) -> list[tuple[str, int]]:
     """The standard output and the status of each command."""
     lines = "".join("\t".join(command) + "\n" for command in commands)
     result = java(cluster, Path(__file__).with_name("ShellBatch.java"), stdin=lines.encode())
     return [(text, int(status)) for text, status in re.findall(r"([^\0]*)\0(\d+)\n", result.text)]
 
 
-def go_client(cluster: Cluster, *arguments: Argument) -> Result:
+def go_client(cluster: Servers, *arguments: Argument) -> Result:
     # By its full name: Hadoop's own program is called hdfs too.
     return run("/usr/bin/hdfs", *arguments, env={"HADOOP_CONF_DIR": str(cluster.conf)})

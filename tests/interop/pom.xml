@@ -1,4 +1,4 @@
-<!-- Hadoop's own client, which the interoperability tests run against Howdah. -->
+<!-- Hadoop's own client and servers, which Howdah is tested with and measured beside. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>howdah</groupId>
@@ -15,6 +15,16 @@
       <groupId>org.apache.hadoop</groupId>
       <artifactId>hadoop-client-runtime</artifactId>
       <version>3.5.0</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-client-minicluster</artifactId>
+      <version>3.5.0</version>
+    </dependency>
+    <dependency>
+      <groupId>ch.qos.reload4j</groupId>
+      <artifactId>reload4j</artifactId>
+      <version>1.2.22</version>
     </dependency>
   </dependencies>
 </project>
