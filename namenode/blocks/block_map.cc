@@ -43,6 +43,17 @@ void SaveBlock(Operation& operation, const StoredBlock& block) {
   operation.transaction.Save(keys::Of(Table::kBlock, block.id), block.record);
 }
 
+void ReplacePipeline(Operation& operation, StoredBlock& block, std::span<const uint32_t> pipeline) {
+  const std::vector<uint32_t> storages(pipeline.begin(), pipeline.end());
+  for (const record::Holders before = HoldersOf(operation, block); const uint32_t storage : before.good()) {
+    if (std::ranges::count(storages, storage) == 0)
+      SetHolding(operation, block, HoldersOf(operation, block), storage, Holding::kCorrupt);
+  }
+  for (const uint32_t storage : storages)
+    SetHolding(operation, block, HoldersOf(operation, block), storage, Holding::kGood);
+  block.record.mutable_pipeline()->Assign(storages.begin(), storages.end());
+}
+
 StoredBlock NewBlock(Operation& operation, const record::Inode& file, std::span<const uint32_t> pipeline) {
   StoredBlock block{kBlockIds.Take(operation.transaction)};
   block.record.set_state(record::Block::WRITING);

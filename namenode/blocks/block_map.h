@@ -21,7 +21,12 @@ enum class Holding { kNone, kGood, kCorrupt };
 std::optional<StoredBlock> FindBlock(Operation& operation, uint64_t id);
 // For a block that a file lists.
 StoredBlock LoadBlock(Operation& operation, uint64_t id);
+// A COMPLETE block is then looked at again, and gains or loses replicas until it has its `replication`.
+// Blocks in other states are never copied or trimmed.
 void SaveBlock(Operation& operation, const StoredBlock& block);
+// For a new stamp: from now on only `pipeline` holds the block. The other holders' replicas count as corrupt,
+// and are deleted once the block is complete and has enough good ones. The caller saves the block.
+void ReplacePipeline(Operation& operation, StoredBlock& block, std::span<const uint32_t> pipeline);
 
 StoredBlock NewBlock(Operation& operation, const record::Inode& file, std::span<const uint32_t> pipeline);
 // Removes the block and, once that is committed, orders its replicas deleted.

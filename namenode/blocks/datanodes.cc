@@ -85,6 +85,7 @@ void DataNodes::Register(const proto::RegisterDataNodeRequest& request, std::spa
     storages_.at(numbers[i]).report = request.storages(i);
   }
   node.deletions.clear();
+  node.orders.Clear();
   AnswerHeartbeat(node);
   node.is_registered = true;
   node.is_replaced = false;
@@ -131,12 +132,14 @@ void DataNodes::OnHeartbeat(const proto::HeartbeatRequest& request, HeartbeatRep
   node.last_heartbeat = std::move(reply);
   node.hold_until =
       node.last_heard + std::min(std::chrono::milliseconds(request.wait_ms()), settings_.stale_after / 2);
-  if (!node.deletions.empty() || request.wait_ms() == 0) AnswerHeartbeat(node);
+  if (!node.deletions.empty() || node.orders.ByteSizeLong() != 0 || request.wait_ms() == 0)
+    AnswerHeartbeat(node);
 }
 
 void DataNodes::AnswerHeartbeat(Node& node) {
   if (!std::exchange(node.hold_until, std::nullopt)) return;
-  proto::HeartbeatResponse response = authority_;
+  proto::HeartbeatResponse response = std::exchange(node.orders, {});
+  response.MergeFrom(authority_);
   for (; !node.deletions.empty() && response.deletions_size() < kMaxDeletionsPerHeartbeat;
        node.deletions.pop_front()) {
     auto& deletion = *response.add_deletions();
@@ -162,6 +165,27 @@ void DataNodes::OrderDeletion(uint32_t storage, uint64_t block_id, uint64_t stam
   Node& node = *found->second.node;
   if (node.is_registered && node.deletions.size() < kMaxQueuedDeletions)
     node.deletions.emplace_back(block_id, stamp);
+}
+
+bool DataNodes::Order(uint32_t storage, const proto::HeartbeatResponse& orders) {
+  const std::lock_guard lock(mutex_);
+  Node& node = *storages_.at(storage).node;
+  if (!IsLive(node)) return false;
+  node.orders.MergeFrom(orders);
+  AnswerHeartbeat(node);
+  return true;
+}
+
+std::vector<uint32_t> DataNodes::PlaceMore(
+    std::span<const uint32_t> existing,
+    const google::protobuf::RepeatedPtrField<proto::DataNodeInfo>& excluded, size_t count,
+    uint64_t block_size) {
+  proto::AddBlockRequest request;
+  *request.mutable_excluded() = excluded;
+  proto::LocatedBlock pipeline;
+  DescribePipeline(existing, pipeline);
+  request.mutable_excluded()->MergeFrom(pipeline.nodes());
+  return Place(request, "", count, block_size);
 }
 
 std::optional<Candidate> DataNodes::CandidateOf(const Node& node, uint64_t block_size) const {

@@ -47,7 +47,14 @@ class DataNodes {
   // Deletes the replica unless its stamp is newer. An order that is lost is given again at the next full
   // report.
   void OrderDeletion(uint32_t storage, uint64_t block_id, uint64_t stamp);
+  // Adds the orders in `orders` to the next answer to the storage's node. False, and nothing is sent, unless
+  // that node is live.
+  bool Order(uint32_t storage, const proto::HeartbeatResponse& orders);
 
+  // Up to `count` further storages for the pipeline `existing`, on other nodes than those and the excluded.
+  std::vector<uint32_t> PlaceMore(std::span<const uint32_t> existing,
+                                  const google::protobuf::RepeatedPtrField<proto::DataNodeInfo>& excluded,
+                                  size_t count, uint64_t block_size);
   // Empty if no node can take the block.
   std::vector<uint32_t> Place(const proto::AddBlockRequest& request, const std::string& writer_host,
                               size_t count, uint64_t block_size);
@@ -72,6 +79,7 @@ class DataNodes {
     uint32_t transfer_count = 0;
     uint64_t recent_blocks = 0;  // Placed since the last heartbeat.
     std::deque<std::pair<uint64_t, uint64_t>> deletions;
+    proto::HeartbeatResponse orders;  // The others.
     // Kept after its answer too, since it shows when the node's connection closes.
     std::optional<HeartbeatReply> last_heartbeat;
     std::optional<Clock::Instant> hold_until;  // While the heartbeat is unanswered.
