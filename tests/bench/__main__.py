@@ -4,28 +4,34 @@ import argparse
 import importlib.metadata
 import os
 import random
+import signal
 import tempfile
 from pathlib import Path
 
-from tests.bench import jobs
+from tests.bench import jobs, metadata, results, storage
+from tests.bench.settings import Settings
+
+GROUPS = ["jobs", "storage", "metadata"]
 
 
 def parse_arguments() -> argparse.Namespace:
-    names = ["jobs", *dict(jobs.ROWS), *(workload.example for _, workload in jobs.ROWS)]
+    rows = {line.row: None for line in storage.LINES + metadata.LINES}
+    names = [*GROUPS, *dict(jobs.ROWS), *rows, *(workload.example for _, workload in jobs.ROWS)]
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     add = parser.add_argument
-    add("names", nargs="*", default=["jobs"], metavar="NAME", help=f"any of {', '.join(names)}; default: all")
+    add("names", nargs="*", default=GROUPS, metavar="NAME", help=f"any of {', '.join(names)}; default: all")
     add("--scale", type=float, default=1, help="multiplies the size of the inputs")
     add("--runs", type=int, default=3, help="runs of each side; default: 3")
+    add("--warm-ups", type=int, default=1, help="unrecorded runs before those on servers; default: 1")
     add("--seed", type=int, help="of the inputs; default: a new one, or that of --keep's folder")
-    add("--keep", type=Path, metavar="DIR", help="keep inputs and expected outputs here, for the next time")
+    add("--keep", type=Path, metavar="DIR", help="keep inputs, expected outputs and prepared namespaces here")
     add("--alone", action="store_true", help="run the peer only if its output is needed for the check")
     add("-D", dest="defines", action="append", default=[], metavar="KEY=VALUE", help="a setting for Howdah")
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - set(names):
         parser.error(f"no benchmark is called {', '.join(sorted(unknown))}; choose from {', '.join(names)}")
-    if arguments.runs < 1 or arguments.scale <= 0:
-        parser.error("--runs and --scale must be positive")
+    if arguments.runs < 1 or arguments.scale <= 0 or arguments.warm_ups < 0:
+        parser.error("--runs and --scale must be positive, and --warm-ups not negative")
     return arguments
 
 
@@ -36,13 +42,46 @@ def seed_of(folder: Path) -> int:
     return int(file.read_text())
 
 
+def describe(settings: Settings) -> str:
+    return (
+        f"Medians of {settings.runs} runs on {len(os.sched_getaffinity(0))} cores, scale {settings.scale:g}, "
+        f"seed {settings.seed}, {' '.join(settings.defines) or 'default settings'}."
+    )
+
+
+def run_jobs(names: set[str], settings: Settings) -> None:
+    lines = [
+        jobs.run_row(row, workload, settings)
+        for row, workload in jobs.ROWS
+        if {"jobs", row, workload.example} & names
+    ]
+    if lines:
+        note = f"Howdah syncs its output; DuckDB {importlib.metadata.version('duckdb')} does not."
+        print(jobs.HEADER, *lines, f"\n{describe(settings)} {note}\n", sep="\n")
+
+
+def run_servers(names: set[str], settings: Settings) -> None:
+    samples = results.Results()
+    table: list[str] = []
+    for group, all_lines, run_rows in (
+        ("storage", storage.LINES, storage.run_rows),
+        ("metadata", metadata.LINES, metadata.run_rows),
+    ):
+        if lines := [line for line in all_lines if {group, line.row} & names]:
+            run_rows(lines, settings, samples)
+            table += map(samples.format, lines)
+    if table:
+        print(results.HEADER, *table, f"\n{describe(settings)} A ratio above 1 favours Howdah.", sep="\n")
+
+
 def main() -> None:
     arguments = parse_arguments()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the servers are stopped.
     # /tmp may be in memory, where a sync costs nothing.
     with tempfile.TemporaryDirectory(prefix="howdah-bench-", dir=os.getenv("TMPDIR", "/var/tmp")) as scratch:
         folder = (arguments.keep or Path(scratch)).resolve()
         folder.mkdir(parents=True, exist_ok=True)
-        settings = jobs.Settings(
+        settings = Settings(
             folder=folder,
             seed=seed_of(folder) if arguments.seed is None else arguments.seed,
             scale=arguments.scale,
@@ -50,19 +89,10 @@ def main() -> None:
             alone=arguments.alone,
             keep=arguments.keep is not None,
             defines=arguments.defines,
+            warm_ups=arguments.warm_ups,
         )
-        lines = [
-            jobs.run_row(row, workload, settings)
-            for row, workload in jobs.ROWS
-            if {"jobs", row, workload.example} & set(arguments.names)
-        ]
-    print(jobs.HEADER, *lines, sep="\n")
-    print(
-        f"\nMedians of {settings.runs} runs on {len(os.sched_getaffinity(0))} cores,",
-        f"scale {settings.scale:g}, seed {settings.seed},",
-        f"{' '.join(settings.defines) or 'default settings'}.",
-        f"Howdah syncs its output; DuckDB {importlib.metadata.version('duckdb')} does not.",
-    )
+        run_jobs(set(arguments.names), settings)
+        run_servers(set(arguments.names), settings)
 
 
 main()

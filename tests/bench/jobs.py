@@ -4,10 +4,10 @@ import dataclasses
 import shutil
 import statistics
 import sys
-from dataclasses import dataclass
 from pathlib import Path
 
 from tests.bench.measure import Cost, measure
+from tests.bench.settings import Settings
 from tests.bench.workloads import Workload
 from tests.harness.programs import HOWDAH
 
@@ -21,17 +21,6 @@ ROWS = [
 HEADER = """\
 | Row | Job | Howdah s | CPU s | MiB | DuckDB s | CPU s | MiB | Speed-up |
 |---|---|--:|--:|--:|--:|--:|--:|--:|"""
-
-
-@dataclass(frozen=True)
-class Settings:
-    folder: Path
-    seed: int
-    scale: float
-    runs: int
-    alone: bool
-    keep: bool
-    defines: list[str]
 
 
 def run_duckdb(workload: Workload, source: Path, expected: Path) -> Cost:

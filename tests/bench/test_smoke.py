@@ -1,12 +1,17 @@
 """Keeps the benchmarks working. A run this small measures nothing."""
 
+import random
 import sys
 from pathlib import Path
 
 import pytest
 
+from tests.bench.servers import LOAD
+from tests.bench.storage import PATTERN_BYTES
 from tests.bench.workloads import Workload
-from tests.harness.programs import ROOT, run
+from tests.harness.cluster import Cluster
+from tests.harness.programs import BUILD, ROOT, run
+from tests.interop.clients import installed
 
 
 def test_a_tiny_run_gives_every_row() -> None:
@@ -19,6 +24,30 @@ def test_a_tiny_run_gives_every_row() -> None:
     ]
 
 
+def tiny_table(*arguments: str) -> list[list[str]]:
+    """The cells of the storage and metadata rows."""
+    environment = {
+        "HOWDAH_HADOOP_JARS": str(installed("HOWDAH_HADOOP_JARS")),
+        "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1",
+    }
+    command = [sys.executable, "-m", "tests.bench", "--scale=0.0001", "--runs=1", "--warm-ups=0", *arguments]
+    table = run(*command, cwd=ROOT, env=environment, timeout=600).text
+    return [line[2:].split(" | ") for line in table.splitlines() if line.startswith(("| S", "| M"))]
+
+
+def test_every_server_row_runs_on_howdah() -> None:
+    table = tiny_table("storage", "metadata", "--alone")
+    assert {row for row, *_ in table} == {"S1", "S2", "S3", "S4", "S5", "M1", "M2", "M3", "M4"}
+    assert all(cells[3] != "-" for cells in table)
+
+
+def test_rows_run_beside_hdfs() -> None:
+    """The other rows would only start more JVMs."""
+    table = tiny_table("S2", "S3", "M2", "M3", "M4")
+    assert {row for row, *_ in table} == {"S2", "S3", "M2", "M3", "M4"}
+    assert all(cells[5].endswith("x") for cells in table)
+
+
 @pytest.mark.parametrize("first_part", ["c\t1\na\t1\n", "a\t1\n", "a\t1\nc\t2\n"])
 def test_the_check_rejects_disorder_loss_and_change(tmp_path: Path, first_part: str) -> None:
     files = {"expected": "a\t1\nb\t1\nc\t1\n", "_SUCCESS": "", "part-r-00001": "b\t1\n"}
@@ -26,3 +55,20 @@ def test_the_check_rejects_disorder_loss_and_change(tmp_path: Path, first_part: 
         (tmp_path / name).write_text(text)
     with pytest.raises(AssertionError, match="differs"):
         Workload("wordcount", "words", 0).check(tmp_path, tmp_path / "expected")
+
+
+def test_the_client_driver_rejects_changed_bytes(cluster: Cluster, folder: str, tmp_path: Path) -> None:
+    pattern = random.randbytes(PATTERN_BYTES)
+    (tmp_path / "pattern").write_bytes(pattern)
+    cluster.write(f"{folder}/file", pattern[:500] + bytes([pattern[500] ^ 1]) + pattern[501:1000])
+    commands = f"connect\t{cluster.conf}\nverify\t{folder}/file\t1000\n".encode()
+    result = run(BUILD / "tests/bench_client", tmp_path / "pattern", stdin=commands, check=False)
+    assert (result.status, result.stderr) == (1, "bench_client: a file has wrong bytes\n")
+
+
+def test_the_load_generator_rejects_a_wrong_listing(cluster: Cluster, folder: str) -> None:
+    load = (LOAD, cluster.uri.removeprefix("hdfs://"))
+    run(*load, "mkdirs", folder, 100)
+    run(*load, "expect", folder, 100, "d")
+    cluster.dfs("-mv", f"{folder}/0/d00000099", f"{folder}/0/d00000100")
+    assert "got a wrong" in run(*load, "expect", folder, 100, "d", check=False).stderr

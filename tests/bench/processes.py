@@ -1,0 +1,67 @@
+"""A long-lived child process, and what it has used."""
+
+import os
+import re
+import select
+import subprocess
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+from tests.harness.programs import Argument, clean_environment
+
+
+class Process:
+    """Takes lines on standard input and answers in lines. Standard error goes to `log`."""
+
+    def __init__(self, command: Sequence[Argument], log: Path) -> None:
+        self._words = [str(word) for word in command]
+        self._log = log
+        pipe = subprocess.PIPE
+        with log.open("wb") as errors:
+            self._child = subprocess.Popen(
+                self._words, bufsize=0, stdin=pipe, stdout=pipe, stderr=errors, env=clean_environment()
+            )
+        self.pid = self._child.pid
+        self._ended = os.pidfd_open(self.pid)
+
+    def ask(self, *words: Argument) -> str:
+        assert self._child.stdin
+        self._child.stdin.write("\t".join(map(str, words)).encode() + b"\n")
+        return self.read_line()
+
+    def read_line(self, timeout: float = 600, needs: Sequence["Process"] = ()) -> str:
+        """Fails with the end of the log if this process, or one that it needs, ends first."""
+        assert self._child.stdout
+        output = self._child.stdout.fileno()
+        ready = select.select([output, *(other._ended for other in needs)], [], [], timeout)[0]
+        if output in ready and (line := self._child.stdout.readline()):
+            return line.decode()
+        culprit = next((other for other in needs if other._ended in ready), self)
+        what = "ended" if ready else f"gave no answer in {timeout:g} s"
+        tail = "\n".join(culprit._log.read_text(errors="replace").splitlines()[-30:])
+        raise SystemExit(f"{' '.join(culprit._words)} {what}:\n{tail}")
+
+    def cpu_seconds(self) -> float:
+        # What clock_getcpuclockid(3) gives. /proc counts in steps of 10 ms.
+        return time.clock_gettime(~self.pid << 3 | 2)
+
+    def memory(self, field: str) -> int:
+        """In bytes: VmRSS is what is resident now, and VmHWM the most since `forget_peak`."""
+        status = Path(f"/proc/{self.pid}/status").read_text()
+        return int(re.findall(rf"^{field}:\s+(\d+) kB", status, re.MULTILINE)[0]) << 10
+
+    def forget_peak(self) -> None:
+        Path(f"/proc/{self.pid}/clear_refs").write_text("5")
+
+    def kill(self) -> None:
+        with self._child:
+            self._child.kill()
+        os.close(self._ended)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.kill()

@@ -1,0 +1,101 @@
+"""Samples of the storage and metadata rows, and the table that sets ours beside HDFS's."""
+
+import collections
+import statistics
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from tests.bench.servers import Servers
+
+MIB = 1 << 20
+HEADER = """\
+| Row | Work | Unit | Howdah | HDFS | Ratio | Target | Servers' CPU | HDFS's | Ratio | Peak MiB | HDFS's |
+|---|---|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|"""
+
+
+@dataclass(frozen=True)
+class Unit:
+    name: str
+    of: Callable[[float, float], float]  # The figure, from the amount of work and the seconds.
+    more_is_better: bool
+    cpu_name: str = ""
+    cpu_factor: float = 0  # From CPU seconds for one of the amount to `cpu_name`.
+
+
+MEGABYTES = Unit("MB/s", lambda size, seconds: size / seconds / 1e6, True, "s/GB", 1e9)
+RATE = Unit("a second", lambda count, seconds: count / seconds, True, "µs", 1e6)
+LATENCY = Unit("µs", lambda count, seconds: seconds / count * 1e6, False, "µs", 1e6)
+SECONDS = Unit("s", lambda _, seconds: seconds, False, "s", 1)
+MEMORY = Unit("MiB", lambda size, _: size / MIB, False)
+
+
+@dataclass(frozen=True)
+class Sample:
+    amount: float
+    seconds: float = 0
+    cpu_seconds: float = 0
+    peak_bytes: int = 0
+
+
+@dataclass(frozen=True)
+class Line:
+    """Compares the samples that have been recorded under two names."""
+
+    row: str
+    work: str
+    unit: Unit
+    ours: str
+    theirs: str
+    target: str = ""
+
+
+def sample(servers: Servers, amount: float, work: Callable[[], float]) -> Sample:
+    """`work` returns its seconds. The servers' CPU time includes what they put off until afterwards."""
+    for daemon in servers.daemons():
+        daemon.forget_peak()
+    before = servers.cpu_seconds()
+    seconds = work()
+    servers.settle()
+    peak = sum(daemon.memory("VmHWM") for daemon in servers.daemons())
+    return Sample(amount, seconds, servers.cpu_seconds() - before, peak)
+
+
+def shown(number: float | None, suffix: str = "") -> str:
+    if number is None:
+        return "-"
+    rounded = float(f"{number:.3g}")
+    return (f"{rounded:,.0f}" if rounded >= 100 else f"{rounded:g}") + suffix
+
+
+def ratio(above: float | None, below: float | None) -> str:
+    return shown(above / below if above and below else None, "x")
+
+
+class Results:
+    def __init__(self) -> None:
+        self._samples: dict[str, list[Sample]] = collections.defaultdict(list)
+
+    def add(self, name: str, taken: Sample, *, warming_up: bool = False) -> None:
+        print(f"{name}{' (warm-up)' if warming_up else ''}: {taken}", file=sys.stderr)
+        if not warming_up:
+            self._samples[name].append(taken)
+
+    def format(self, line: Line) -> str:
+        unit = line.unit
+
+        def medians(figure: Callable[[Sample], float]) -> list[float | None]:
+            sides = (self._samples[line.ours], self._samples[line.theirs])
+            return [statistics.median(map(figure, side)) or None if side else None for side in sides]
+
+        ours, theirs = medians(lambda taken: unit.of(taken.amount, taken.seconds))
+        cpu = medians(lambda taken: taken.cpu_seconds / taken.amount * unit.cpu_factor)
+        cells = [
+            *(line.row, line.work, unit.name, shown(ours), shown(theirs)),
+            ratio(ours, theirs) if unit.more_is_better else ratio(theirs, ours),
+            line.target,
+            *(shown(each, f" {unit.cpu_name}") for each in cpu),
+            ratio(cpu[1], cpu[0]),
+            *map(shown, medians(lambda taken: taken.peak_bytes / MIB)),
+        ]
+        return f"| {' | '.join(cells)} |"
