@@ -16,13 +16,14 @@ from pathlib import Path
 
 # Compiler warnings are for g++ to give; clang finds some in the standard library itself.
 TIDY = ["clang-tidy-19", "-p", "build", "--quiet", "--extra-arg=-w"]
-INCLUDE = re.compile(r'^(?:#include|import) "([^"]+)"', re.MULTILINE)
+INCLUDE = re.compile(r'^(?:#include|import) ["<]([^">]+)', re.MULTILINE)
+INCLUDE_FOLDERS = [Path(), Path("mapreduce/include")]
 
 
 @functools.cache
 def direct_includes(file: Path) -> list[Path]:
     named = [Path(name.replace(".pb.h", ".proto")) for name in INCLUDE.findall(file.read_text())]
-    return [path for path in named if path.exists()]
+    return [folder / path for path in named for folder in INCLUDE_FOLDERS if (folder / path).is_file()]
 
 
 def with_includes(source: Path) -> list[Path]:

@@ -124,7 +124,7 @@ struct Codec<T> {
   static char* Encode(std::string_view text, char* out) {
     if constexpr (kLast) return CopyToPadded(out, text);
     const size_t plain = PlainLength(text);
-    out = CopyToPadded(out, {text.data(), plain});
+    out = CopyToPadded(out, text.substr(0, plain));
     for (const char byte : text.substr(plain)) {
       const bool escaped = static_cast<uint8_t>(byte) <= 1;
       if (escaped) *out++ = 1;
@@ -136,7 +136,7 @@ struct Codec<T> {
   template <bool kLast>
   static T Decode(Decoder& in) {
     if constexpr (kLast) return T(std::exchange(in.rest, {}));
-    const std::string_view plain(in.rest.data(), PlainLength(in.rest));
+    const std::string_view plain = in.rest.substr(0, PlainLength(in.rest));
     if (in.rest[plain.size()] != 0) [[unlikely]] {
       return T(Unescape(in));
     }

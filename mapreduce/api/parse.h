@@ -95,9 +95,10 @@ class RowParser {
   // Never empty.
   [[gnu::always_inline]] std::string_view NextField() {
     ++fields_;
-    std::string_view field(rest_.data(), FindFirst(rest_, [](Bytes16 bytes) {
-                             return (bytes == ' ') | (bytes == '\t') | (bytes == ',') | (bytes == ';');
-                           }));
+    const auto ends_field = [](Bytes16 bytes) {
+      return (bytes == ' ') | (bytes == '\t') | (bytes == ',') | (bytes == ';');
+    };
+    std::string_view field = rest_.substr(0, FindFirst(rest_, ends_field));
     if (field.empty() || field[0] == '"') [[unlikely]] {
       field = QuotedField(line_, rest_, fields_);
       rest_.remove_prefix(2);

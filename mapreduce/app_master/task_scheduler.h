@@ -23,7 +23,7 @@ class TaskScheduler {
                 const OutputCommitter& committer);
 
   pb::WorkerOrder OnReport(const pb::WorkerReport& report);
-  void OnContainerExit(uint64_t container, const std::string& cause);
+  void OnContainerExit(uint64_t id, const std::string& cause);
   // Ends the job, unless it has already failed for another reason.
   void Fail(const std::string& cause);
 
@@ -56,7 +56,7 @@ class TaskScheduler {
   void AskForMore();
   bool AwaitsItsTask(uint64_t id, const Container& container) const;
   std::optional<uint32_t> TakeQueued(const std::string& place);
-  void Assign(uint64_t id, Container& container, uint32_t task, const std::string& place);
+  void Assign(uint64_t id, Container& container, uint32_t index, const std::string& place);
   pb::Task Describe(const Container& container) const;
   void OnSuccess(const Container& container, const pb::TaskResult& result);
   void OnFailure(uint32_t task, const std::string& cause, bool would_fail_again);

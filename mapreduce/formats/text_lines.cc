@@ -53,10 +53,9 @@ std::span<const std::string_view> TextLines::Next() {
       continue;
     }
     if (std::exchange(in_foreign_line_, false)) lines = lines.subspan(1);
-    while (!lines.empty() && OffsetOf(lines.back().data()) > split_end_)
-      lines = lines.first(lines.size() - 1);
+    while (!lines.empty() && OffsetOf(lines.back()) > split_end_) lines = lines.first(lines.size() - 1);
     if (lines.empty()) continue;
-    if (OffsetOf(lines[0].data()) == 0 && lines[0].starts_with(kByteOrderMark)) {
+    if (OffsetOf(lines[0]) == 0 && lines[0].starts_with(kByteOrderMark)) {
       lines[0].remove_prefix(kByteOrderMark.size());
     }
     return lines;
@@ -115,7 +114,9 @@ void TextLines::ReadMore() {
   task_.ReportProgress(offset - task_.split.offset, task_.split.length);
 }
 
-uint64_t TextLines::OffsetOf(const char* byte) const { return buffer_offset_ + (byte - buffer_.data()); }
+uint64_t TextLines::OffsetOf(std::string_view line) const {
+  return buffer_offset_ + (line.data() - buffer_.data());
+}
 
 uint64_t TextLines::LineNumberAt(uint64_t offset) {
   std::vector<char> piece(kReadSize);
@@ -135,7 +136,7 @@ uint64_t TextLines::LineNumberAt(uint64_t offset) {
 std::string TextLines::Describe(std::string_view line) {
   // A line's number takes reading all that comes before it.
   constexpr uint64_t kWorthCounting = 256 << 20;
-  const uint64_t offset = OffsetOf(line.data());
+  const uint64_t offset = OffsetOf(line);
   const std::string number = offset <= kWorthCounting ? fmt::format("line {}, ", LineNumberAt(offset)) : "";
   return fmt::format("{}, {}byte {}: {}", Printable(task_.split.file), number, offset, Quoted(line));
 }

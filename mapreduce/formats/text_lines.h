@@ -22,7 +22,7 @@ class TextLines {
  private:
   size_t CutLines();
   void ReadMore();
-  uint64_t OffsetOf(const char* byte) const;
+  uint64_t OffsetOf(std::string_view line) const;
   uint64_t LineNumberAt(uint64_t offset);
 
   TaskContext& task_;

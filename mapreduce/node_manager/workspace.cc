@@ -78,8 +78,8 @@ void Workspace::FetchFiles() {
   for (const FileStatus& status : folder.file_system->List(folder.path)) {
     const std::unique_ptr<InputFile> source = folder.file_system->Open(status.path);
     const File copy = CreateFile(std::string(status.path.name()), 0500);
-    for (uint64_t offset = 0; const size_t count = source->ReadAt(offset, buffer); offset += count) {
-      copy.Write({buffer.data(), count});
+    for (uint64_t offset = 0; offset < source->size(); offset += buffer.size()) {
+      copy.Write({buffer.data(), source->ReadAt(offset, buffer)});
     }
   }
   std::vector<auth::Token> tokens = auth::DecodeTokenFile(

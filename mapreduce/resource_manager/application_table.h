@@ -21,11 +21,11 @@ class ApplicationTable {
   // Watch is answered when the application ends, or at the next tick.
   void Submit(const std::string& user, const pb::Submission& submission);
   void Watch(const pb::ApplicationQuery& query, const rpc::Reply<pb::ApplicationStatus>& reply);
-  void Kill(const auth::Caller& caller, const std::string& application);
+  void Kill(const auth::Caller& caller, const std::string& id);
 
-  // From AppMasters. These throw if the attempt is over.
-  void Update(const std::string& attempt, const pb::MasterUpdate& update);
-  void AwaitExits(const std::string& attempt, uint64_t known, const rpc::Reply<pb::ExitList>& reply);
+  // From the AppMaster of the attempt `name`. These throw if it is over.
+  void Update(const std::string& name, const pb::MasterUpdate& update);
+  void AwaitExits(const std::string& name, uint64_t known, const rpc::Reply<pb::ExitList>& reply);
 
   // For a container that the scheduler has released.
   void OnExit(const pb::ContainerExit& exit);
@@ -53,7 +53,7 @@ class ApplicationTable {
     std::vector<rpc::Reply<pb::ApplicationStatus>> watchers;
   };
 
-  Application& Owned(const auth::Caller& caller, const std::string& application);
+  Application& Owned(const auth::Caller& caller, const std::string& id);
   Application* Current(const std::string& attempt);
   Application& RequireCurrent(const std::string& attempt);
   void StartAttempt(Application& application);

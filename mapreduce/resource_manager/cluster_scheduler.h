@@ -43,7 +43,7 @@ class ClusterScheduler {
   // Drops its asks. Its containers hold their room until they are released.
   void RemoveAttempt(const std::string& attempt);
 
-  void Ask(const std::string& attempt, const pb::Ask& ask, Instant now);
+  void Ask(const std::string& name, const pb::Ask& ask, Instant now);
   void Cancel(const std::string& attempt, uint64_t ask);
   // False if no such container was running.
   bool Release(const ContainerId& id);
@@ -53,7 +53,7 @@ class ClusterScheduler {
 
   pb::ClusterCapacity CapacityFor(const std::string& user) const;
   // Whether the attempt waits for a container that no live node could run even when idle.
-  bool IsStranded(const std::string& attempt) const;
+  bool IsStranded(const std::string& name) const;
 
  private:
   struct Node {

@@ -21,11 +21,10 @@ constexpr std::chrono::milliseconds kTick = 100ms;
 constexpr std::string_view kTicketPurpose = "application id";
 
 // A job's own token must not let its tasks submit or kill others.
-const auth::Caller& Submitter(const auth::Caller& caller) {
+void RequireSubmitter(const auth::Caller& caller) {
   if (caller.proof == auth::Proof::kToken && !caller.is_daemon) {
     throw Error(ErrorCode::kAccessDenied, "a job's containers may not make this call");
   }
-  return caller;
 }
 
 void RequireDaemon(const auth::Caller& caller) {
@@ -82,22 +81,24 @@ class ResourceManager {
   void ServeSubmitters() {
     Serve<pb::Empty, pb::ClusterCapacity>(kSubmitterProtocol, "capacity",
                                           [this](auto& caller, auto&, auto& reply) {
+                                            RequireSubmitter(caller);
                                             DropDeadNodes();
-                                            reply.Send(scheduler_.CapacityFor(Submitter(caller).user));
+                                            reply.Send(scheduler_.CapacityFor(caller.user));
                                           });
     Serve<pb::Empty, pb::NewApplicationResponse>(
         kSubmitterProtocol, "newApplication", [this](auto& caller, auto&, auto& reply) {
+          RequireSubmitter(caller);
           pb::NewApplicationResponse response;
           response.set_application(fmt::format("application_{}_{:04}", started_ms_, ++last_application_));
-          response.set_ticket(
-              key_.Sign(kTicketPurpose, response.application() + "/" + Submitter(caller).user));
+          response.set_ticket(key_.Sign(kTicketPurpose, response.application() + "/" + caller.user));
           reply.Send(response);
         });
     Serve<pb::Submission>(kSubmitterProtocol, "submit", [this](auto& caller, auto& submission, auto&) {
+      RequireSubmitter(caller);
       constexpr size_t kLargestSubmission = 64 << 10;
       const std::string& id = submission.application();
       if (id.find('/') != std::string::npos ||
-          !key_.Verify(kTicketPurpose, id + "/" + Submitter(caller).user, submission.ticket())) {
+          !key_.Verify(kTicketPurpose, id + "/" + caller.user, submission.ticket())) {
         throw Error(ErrorCode::kAccessDenied, "this application id was not issued to " + caller.user);
       }
       if (submission.ByteSizeLong() > kLargestSubmission) {
@@ -108,11 +109,12 @@ class ResourceManager {
     });
     Serve<pb::ApplicationQuery, pb::ApplicationStatus>(kSubmitterProtocol, "watch",
                                                        [this](auto& caller, auto& query, auto& reply) {
-                                                         Submitter(caller);
+                                                         RequireSubmitter(caller);
                                                          applications_.Watch(query, reply);
                                                        });
     Serve<pb::ApplicationQuery>(kSubmitterProtocol, "kill", [this](auto& caller, auto& query, auto&) {
-      applications_.Kill(Submitter(caller), query.application());
+      RequireSubmitter(caller);
+      applications_.Kill(caller, query.application());
     });
   }
 

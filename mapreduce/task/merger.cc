@@ -60,7 +60,7 @@ Merger::Contender Merger::StartBlock(uint64_t run) {
   if (block.empty()) return {kExhausted, kExhausted, run};
   Cursor& cursor = cursors_[run];
   cursor.block_end = block.data() + block.size();
-  ReadAhead(cursor, block.data());
+  ReadAhead(cursor, &block.front());
   return Step(run, cursor);
 }
 

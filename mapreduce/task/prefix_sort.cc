@@ -46,11 +46,12 @@ PrefixSort::PrefixSort(const char* records, std::span<SortEntry> entries, uint32
   const int bits = partition_bits_ & 31;
   depth_ = shared + (8 * kPrefixBytes - bits) / 8;
   // The entries lie in the reverse of the records' order.
-  for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
+  for (size_t index = entries.size(); index > 0; --index) {
+    SortEntry& entry = entries[index - 1];
     const Uint128 key =
-        order == nullptr ? Leading16(From(Record::At(records + entry->offset).key(), shared)) : 0;
-    const uint64_t partition = uint64_t{entry->prefix_low} << 32 << (32 - bits);
-    SetPrefix(*entry, Uint128{partition} << 64 | key >> bits);
+        order == nullptr ? Leading16(From(Record::At(records + entry.offset).key(), shared)) : 0;
+    const uint64_t partition = uint64_t{entry.prefix_low} << 32 << (32 - bits);
+    SetPrefix(entry, Uint128{partition} << 64 | key >> bits);
   }
   SortEntries(entries);
 }

@@ -1,6 +1,6 @@
 #include "mapreduce/api/codec.h"
 
-#include <rapidcheck.h>
+#include <rapidcheck/catch.h>
 #include <sys/mman.h>
 
 #include <catch2/catch.hpp>
@@ -40,7 +40,7 @@ TEST_CASE("integers of every length sort as their bytes do") {
     for (const int64_t near : {-1, 0, 1})
       edges.insert(edges.end(), {(1L << bit) + near, -(1L << bit) + near});
   }
-  REQUIRE(rc::check([&] {
+  rc::prop("for random input", [&] {
     for (int pair = 0; pair < 100; ++pair) {
       const int64_t left = *rc::gen::elementOf(edges);
       const int64_t right = *rc::gen::elementOf(edges);
@@ -48,26 +48,26 @@ TEST_CASE("integers of every length sort as their bytes do") {
       CheckOrderAndRoundTrip<uint64_t>(left, right);
       CheckOrderAndRoundTrip(static_cast<int16_t>(left), static_cast<int16_t>(right));
     }
-  }));
+  });
 }
 
 TEST_CASE("floats sort as their bytes do") {
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
   const std::vector<double> rising = {-kInfinity, -1e300, -1.5,  -5e-324,   -0.0, 0.0,
                                       5e-324,     2,      1e300, kInfinity, NAN};
-  REQUIRE(rc::check([&] {
+  rc::prop("for random input", [&] {
     const size_t index = *rc::gen::inRange<size_t>(0, rising.size() - 1);
     RC_ASSERT(Encoded(rising[index]) < Encoded(rising[index + 1]));
     RC_ASSERT(RoundTrip(rising[index]) == rising[index]);
-  }));
+  });
 }
 
 TEST_CASE("composite keys sort field by field, whatever bytes their strings hold") {
-  REQUIRE(rc::check([](uint64_t seed) {
+  rc::prop("for random input", [](uint64_t seed) {
     test::Awkward random(seed);
     const auto key = [&] { return std::tuple(random.Text(20), random.Below(3), random.Text(3)); };
     for (int pair = 0; pair < 100; ++pair) CheckOrderAndRoundTrip(key(), key());
-  }));
+  });
 }
 
 struct Reading {
@@ -80,7 +80,7 @@ struct Reading {
 };
 
 TEST_CASE("descending fields of a struct sort from high to low") {
-  REQUIRE(rc::check([](uint64_t seed) {
+  rc::prop("for random input", [](uint64_t seed) {
     test::Awkward random(seed);
     const auto reading = [&] {
       return Reading{{random.Text(2)}, {static_cast<int>(random.Below(3)) * 300 - 300}, {random.Text(20)}};
@@ -91,7 +91,7 @@ TEST_CASE("descending fields of a struct sort from high to low") {
       RC_ASSERT((RoundTrip(left).Plain() == left.Plain()));
       RC_ASSERT((Encoded(left) < Encoded(right)) == (left.Plain() > right.Plain()));
     }
-  }));
+  });
 }
 
 TEST_CASE("a short string at the end of mapped memory is read without a fault") {
@@ -108,7 +108,7 @@ TEST_CASE("a short string at the end of mapped memory is read without a fault") 
 }
 
 TEST_CASE("a key goes to a range that may hold it") {
-  REQUIRE(rc::check([](uint64_t seed) {
+  rc::prop("for random input", [](uint64_t seed) {
     test::Awkward random(seed);
     const std::string stem(random.Below(2) * 15, 's');
     std::vector<std::string> bounds(random.Below(20));
@@ -122,7 +122,7 @@ TEST_CASE("a key goes to a range that may hold it") {
       const uint32_t spread = ranges.RangeOf<true>(key);
       RC_ASSERT(spread >= first - bounds.begin() && spread <= last - bounds.begin());
     }
-  }));
+  });
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 // The task engine in one process, with budgets so small that every path runs: spills, merges of spills,
 // merges in several passes, and a combining table that overflows. The model is std::sort.
-#include <rapidcheck.h>
+#include <rapidcheck/catch.h>
 
 #include <catch2/catch.hpp>
 #include <map>
@@ -115,11 +115,11 @@ Groups SortedGroups() {
 }
 
 void ForRandomInputs(size_t most_rows, const std::function<void(test::Awkward&)>& check) {
-  REQUIRE(rc::check([&](uint64_t seed) {
+  rc::prop("for random input", [&](uint64_t seed) {
     test::Awkward random(seed);
     input = RandomRows(random, random.Below(4) == 0 ? most_rows : 100);
     check(random);
-  }));
+  });
 }
 
 struct ByComposite {

@@ -1,4 +1,4 @@
-#include <rapidcheck.h>
+#include <rapidcheck/catch.h>
 
 #include <catch2/catch.hpp>
 #include <set>
@@ -195,7 +195,7 @@ class Simulation {
 };
 
 TEST_CASE("every task succeeds exactly once, whatever happens to workers") {
-  REQUIRE(rc::check([](uint64_t seed) { Simulation(seed).Run(); }));
+  rc::prop("for random input", [](uint64_t seed) { Simulation(seed).Run(); });
 }
 
 }  // namespace

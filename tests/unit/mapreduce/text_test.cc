@@ -1,4 +1,4 @@
-#include <rapidcheck.h>
+#include <rapidcheck/catch.h>
 
 #include <catch2/catch.hpp>
 #include <iterator>
@@ -61,7 +61,7 @@ TEST_CASE("every split size gives each line once") {
 }
 
 TEST_CASE("lines of any length are whole across buffers and splits") {
-  REQUIRE(rc::check([](uint64_t seed) {
+  rc::prop("for random input", [](uint64_t seed) {
     test::Awkward random(seed);
     Lines lines(1 + random.Below(3000));
     std::string bytes;
@@ -71,7 +71,7 @@ TEST_CASE("lines of any length are whole across buffers and splits") {
       bytes += line + std::array{"\r", "\r\n", "\n"}[random.Below(line.empty() ? 2 : 3)];
     }
     RC_ASSERT(TextFile(bytes).Read(bytes.size() / (1 + random.Below(20)) + 1) == lines);
-  }));
+  });
 }
 
 TEST_CASE("a line past the limit is refused, with its place") {
@@ -80,7 +80,7 @@ TEST_CASE("a line past the limit is refused, with its place") {
 }
 
 TEST_CASE("words are what a stream extracts") {
-  REQUIRE(rc::check([](uint64_t seed) {
+  rc::prop("for random input", [](uint64_t seed) {
     test::Awkward random(seed);
     std::string text;
     for (uint64_t count = random.Below(40); count > 0; --count) {
@@ -91,7 +91,7 @@ TEST_CASE("words are what a stream extracts") {
     ForEachWord(text, [&](std::string_view word) { words.emplace_back(word); });
     std::istringstream stream(text);
     RC_ASSERT(words == Lines(std::istream_iterator<std::string>(stream), {}));
-  }));
+  });
 }
 
 TEST_CASE("numbers of every length are written and read exactly") {
