@@ -6,6 +6,7 @@
 
 #include <array>
 #include <climits>
+#include <list>
 
 #include "client/path.h"
 #include "common/log.h"
@@ -14,6 +15,7 @@
 #include "common/stop_signal.h"
 #include "common/text.h"
 #include "datanode/namenode_link.h"
+#include "datanode/scanner.h"
 #include "datanode/transfer/transfer_server.h"
 
 namespace howdah {
@@ -24,14 +26,20 @@ using datanode::ReplicaStore;
 
 constexpr std::string_view kIpcAddressSetting = "dfs.datanode.ipc.address";
 
-std::string VolumePath(const Config& config) {
-  const std::string value = config.Require(datanode::kDataFolderSetting);
-  if (value.find(',') != std::string::npos) {
-    throw Error(ErrorCode::kUnsupported,
-                fmt::format("{} lists several folders, which is not supported; run a DataNode for each",
-                            datanode::kDataFolderSetting));
+std::vector<datanode::VolumeOptions> VolumesFrom(const Config& config) {
+  const std::string list = config.Require(datanode::kDataFolderSetting);
+  std::vector<datanode::VolumeOptions> volumes;
+  for (std::string_view path : Split(list, ',')) {
+    path = Trim(path);
+    // Hadoop's settings may name a kind of storage, as in [SSD]/data. All kinds are alike here.
+    if (path.starts_with('[')) path = Trim(path.substr(path.find(']') + 1));
+    if (path.empty()) continue;
+    volumes.push_back({.path = std::string(path), .reserved = config.GetSize("dfs.datanode.du.reserved", 0)});
   }
-  return std::string(Trim(value));
+  if (volumes.empty()) {
+    throw Error(ErrorCode::kInvalidArgument, fmt::format("{} lists no folder", datanode::kDataFolderSetting));
+  }
+  return volumes;
 }
 
 Endpoint NameNodeAddress(const Config& config) {
@@ -90,7 +98,7 @@ int RunDataNode(const Config& config) {
   const Endpoint namenode = NameNodeAddress(config);
   const auth::ClusterKey key = auth::ClusterKey::Load(config);
   const BlockTokens tokens(key);
-  ReplicaStore store({.path = VolumePath(config)});
+  ReplicaStore store(VolumesFrom(config));
 
   datanode::TransferServer transfers(config, store, tokens);
   rpc::Server ipc({.role = "DataNode",
@@ -101,11 +109,14 @@ int RunDataNode(const Config& config) {
   ServeVisibleLength(ipc, store, tokens);
   ipc.Start();
 
-  const DataFolder& folder = store.volume().folder();
-  const proto::DataNodeId self = Identity(config, folder.storage_id(), transfers.address(), ipc.address());
-  log::Info("DataNode {} has {} replicas in {}, and listens on {} for data and {} for calls", self.uuid(),
-            store.volume().index().replica_count(), folder.path(), transfers.address().ToString(),
-            ipc.address().ToString());
+  const proto::DataNodeId self = Identity(config, store.volumes().uuid(), transfers.address(), ipc.address());
+  log::Info("DataNode {} listens on {} for data and {} for calls", self.uuid(),
+            transfers.address().ToString(), ipc.address().ToString());
+  std::list<datanode::Scanner> scanners;
+  for (const auto& volume : store.volumes().all()) {
+    log::Info("{} has {} replicas", volume->folder().path(), volume->index().replica_count());
+    scanners.emplace_back(config, store, *volume);
+  }
   std::optional<Error> refusal;
   {
     const datanode::NameNodeLink link(
@@ -121,7 +132,7 @@ int RunDataNode(const Config& config) {
                refusal = error;
                stop.Raise();
              }},
-        store);
+        transfers.context());
     stop.Wait();
   }
   if (refusal) {

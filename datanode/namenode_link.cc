@@ -32,21 +32,25 @@ bool IsRefusal(const Error& error) {
 
 }  // namespace
 
-NameNodeLink::NameNodeLink(NameNodeLinkOptions options, ReplicaStore& store)
+NameNodeLink::NameNodeLink(NameNodeLinkOptions options, TransferContext& transfers)
     : options_(std::move(options)),
-      store_(store),
+      store_(transfers.store),
       namenode_({.role = "NameNode",
                  .address = options_.address,
                  .protocol = std::string(proto::kDataNodeProtocol),
                  .token = options_.token,
                  .timeout = options_.heartbeat_interval + 30s}),
-      highest_epoch_(store.volume().index().LoadEpoch()) {
-  if (!store_.volume().folder().cluster_id().empty()) options_.on_joined();
-  store_.SetListener([this](BlockId id) {
-    const std::lock_guard lock(mutex_);
-    changed_.insert(id);
-    report_due_.notify_one();
-  });
+      orders_(
+          transfers,
+          [this](const CopyOutcome& outcome) {
+            AddNews([&](News& news) { *news.copies.add_outcomes() = outcome; });
+          },
+          [this](const RecoveryOutcome& outcome) {
+            AddNews([&](News& news) { *news.recoveries.add_outcomes() = outcome; });
+          }) {
+  if (!store_.volumes().cluster_id().empty()) options_.on_joined();
+  store_.SetListener(
+      [this](Volume& volume, BlockId id) { AddNews([&](News& news) { news.changes[&volume].insert(id); }); });
   reports_ = std::thread(&NameNodeLink::RunReports, this);
   heartbeats_ = std::thread(&NameNodeLink::RunHeartbeats, this);
 }
@@ -62,6 +66,21 @@ NameNodeLink::~NameNodeLink() {
   namenode_.Shutdown();
   reports_.join();
   heartbeats_.join();
+}
+
+void NameNodeLink::AddNews(const std::function<void(News&)>& add) {
+  const std::lock_guard lock(mutex_);
+  add(news_);
+  report_due_.notify_one();
+}
+
+template <typename Request>
+void NameNodeLink::DescribeVolumes(Request& request) {
+  for (const auto& volume : store_.volumes().all()) {
+    volume->Probe();
+    *request.add_storages() = volume->Report();
+  }
+  request.set_highest_epoch(store_.volumes().authority().epoch);
 }
 
 void NameNodeLink::RunReports() {
@@ -83,13 +102,18 @@ void NameNodeLink::RunReports() {
 }
 
 void NameNodeLink::Register() {
-  DataFolder& folder = store_.volume().folder();
+  VolumeSet& volumes = store_.volumes();
   proto::RegisterDataNodeRequest request;
   request.set_version(proto::kDataNodeProtocolVersion);
-  if (!folder.cluster_id().empty()) request.set_cluster_id(folder.cluster_id());
+  if (!volumes.cluster_id().empty()) request.set_cluster_id(volumes.cluster_id());
   *request.mutable_node() = options_.self;
-  *request.add_storages() = store_.volume().Report();
-  request.set_highest_epoch(highest_epoch_);
+  DescribeVolumes(request);
+  request.set_failed_volumes(volumes.unopened_count());
+  request.set_incarnation(volumes.authority().incarnation);
+  for (const auto& volume : volumes.all()) {
+    request.set_highest_block_id(std::max(request.highest_block_id(), volume->index().highest_id()));
+    request.set_highest_stamp(std::max(request.highest_stamp(), volume->index().highest_stamp()));
+  }
   const auto response = namenode_.Call<proto::RegisterDataNodeResponse>("registerDataNode", request);
   if (response.version() != proto::kDataNodeProtocolVersion) {
     throw Error(
@@ -98,64 +122,101 @@ void NameNodeLink::Register() {
                     "{}; run the same release on both",
                     response.version(), proto::kDataNodeProtocolVersion));
   }
-  folder.JoinCluster(response.cluster_id());
+  volumes.JoinCluster(response.cluster_id());
   if (!request.has_cluster_id()) options_.on_joined();
-  Accepts(response.cluster_id(), response.epoch());
+  const bool obeys = Adopt(response);
   log::Info("registered with the NameNode at {}, in epoch {}", options_.address.ToString(), response.epoch());
 
   has_registered_ = true;
-  next_slice_ = 0;
+  next_slice_ = Slice();
   const std::lock_guard lock(mutex_);
+  registered_with_ = {response.epoch(), response.incarnation()};
+  obeys_ = obeys;
   registered_ = true;
   ++registrations_;
   last_trouble_.clear();
   state_changed_.notify_all();
 }
 
+bool NameNodeLink::Adopt(const proto::RegisterDataNodeResponse& response) {
+  const Authority offered{response.epoch(), response.incarnation()};
+  const Authority stored = store_.volumes().authority();
+  if (response.is_behind() || (offered != stored && offered.epoch <= stored.epoch)) {
+    log::Warning(
+        "the NameNode at {}, in epoch {}, seems restored from an older state than this DataNode saw in epoch "
+        "{}, "
+        "so its orders are ignored",
+        options_.address.ToString(), offered.epoch, stored.epoch);
+    return false;
+  }
+  if (offered != stored) store_.volumes().StoreAuthority(offered);
+  return true;
+}
+
 // Writers wait for changes to be reported, so those go between the slices of a full report.
 void NameNodeLink::ReportNext() {
-  std::vector<BlockId> ids;
-  {
-    std::unique_lock lock(mutex_);
-    const auto has_work = [&] { return stopping_ || !registered_ || !changed_.empty() || next_slice_; };
-    if (!report_due_.wait_until(lock, next_full_report_, has_work) ||
-        (!next_slice_ && steady_clock::now() >= next_full_report_)) {
-      next_slice_ = 0;
-    }
-    if (stopping_ || !registered_) return;
-    while (!changed_.empty() && ids.size() < options_.replicas_per_report) {
-      ids.push_back(changed_.extract(changed_.begin()).value());
-    }
-  }
-  try {
-    if (!ids.empty()) ReportChanges(ids);
-  } catch (const Error&) {
-    const std::lock_guard lock(mutex_);
-    changed_.insert(ids.begin(), ids.end());
-    throw;
-  }
+  std::unique_lock lock(mutex_);
+  report_due_.wait_until(lock, next_full_report_,
+                         [&] { return stopping_ || !registered_ || !news_.empty() || next_slice_; });
+  if (stopping_ || !registered_) return;
+  if (!next_slice_ && steady_clock::now() >= next_full_report_) next_slice_ = Slice();
+  News news = std::exchange(news_, {});
+  lock.unlock();
+  ReportNews(std::move(news));
   if (next_slice_) ReportSlice();
 }
 
-void NameNodeLink::ReportChanges(const std::vector<BlockId>& ids) {
-  proto::ReportChangesRequest report;
-  report.set_uuid(options_.self.uuid());
-  report.set_storage_id(store_.volume().folder().storage_id());
-  for (const BlockId id : ids) *report.add_replicas() = store_.Describe(id);
-  SendReport("reportChanges", report);
+void NameNodeLink::ReportNews(News news) {
+  const auto report_outcomes = [this](std::string_view method, auto& report) {
+    report.set_uuid(options_.self.uuid());
+    if (!report.outcomes().empty()) SendReport(method, report);
+    report.Clear();
+  };
+  try {
+    for (const auto& [volume, ids] : news.changes) ReportChanges(*volume, ids);
+    news.changes.clear();
+    report_outcomes("reportRecoveries", news.recoveries);
+    report_outcomes("reportCopies", news.copies);
+  } catch (const Error&) {
+    AddNews([&](News& later) {
+      for (auto& [volume, ids] : news.changes) later.changes[volume].merge(ids);
+      later.recoveries.MergeFrom(news.recoveries);
+      later.copies.MergeFrom(news.copies);
+    });
+    throw;
+  }
+}
+
+void NameNodeLink::ReportChanges(Volume& volume, const std::set<BlockId>& ids) {
+  for (auto id = ids.begin(); id != ids.end() && volume.in_service();) {
+    proto::ReportChangesRequest report;
+    report.set_uuid(options_.self.uuid());
+    report.set_storage_id(volume.folder().storage_id());
+    for (size_t count = 0; id != ids.end() && count < options_.replicas_per_report; ++id, ++count) {
+      *report.add_replicas() = store_.Describe(volume, *id);
+    }
+    SendReport("reportChanges", report);
+  }
 }
 
 void NameNodeLink::ReportSlice() {
+  const Slice slice = next_slice_.value_or(Slice());
+  const auto& volumes = store_.volumes().all();
+  Volume& volume = *volumes[slice.volume];
   proto::ReportReplicasRequest report;
-  report.set_uuid(options_.self.uuid());
-  report.set_storage_id(store_.volume().folder().storage_id());
-  const std::vector<proto::ReplicaReport> replicas = store_.List(*next_slice_, options_.replicas_per_report);
-  report.mutable_replicas()->Add(replicas.begin(), replicas.end());
-  report.set_first_id(*next_slice_);
-  report.set_last_id(replicas.size() < options_.replicas_per_report ? UINT64_MAX
-                                                                    : replicas.back().block_id());
-  if (store_.volume().in_service()) SendReport("reportReplicas", report);
-  next_slice_ = report.last_id() == UINT64_MAX ? std::nullopt : std::optional(report.last_id() + 1);
+  report.set_last_id(UINT64_MAX);
+  if (volume.in_service()) {
+    const auto replicas = store_.List(volume, slice.first_id, options_.replicas_per_report);
+    report.set_uuid(options_.self.uuid());
+    report.set_storage_id(volume.folder().storage_id());
+    report.mutable_replicas()->Add(replicas.begin(), replicas.end());
+    report.set_first_id(slice.first_id);
+    if (replicas.size() == options_.replicas_per_report) report.set_last_id(replicas.back().block_id());
+    SendReport("reportReplicas", report);
+  }
+  next_slice_ =
+      report.last_id() == UINT64_MAX ? Slice{slice.volume + 1, 0} : Slice{slice.volume, report.last_id() + 1};
+  if (next_slice_->volume == volumes.size()) next_slice_.reset();
   next_full_report_ = steady_clock::now() + options_.full_report_interval;
 }
 
@@ -191,38 +252,26 @@ bool NameNodeLink::SendHeartbeat() {
   lock.unlock();
   proto::HeartbeatRequest request;
   request.set_uuid(options_.self.uuid());
-  *request.add_storages() = store_.volume().Report();
+  DescribeVolumes(request);
   request.set_transfer_count(options_.count_transfers());
-  request.set_highest_epoch(highest_epoch_);
   request.set_wait_ms(options_.heartbeat_interval.count());
   const auto response = namenode_.Call<proto::HeartbeatResponse>("heartbeat", request);
 
-  if (response.register_again()) {
-    lock.lock();
+  const bool is_own_cluster = response.cluster_id() == store_.volumes().cluster_id();
+  if (!is_own_cluster && !response.register_again()) {
+    throw Error(ErrorCode::kInvalidArgument,
+                fmt::format("it serves another cluster, {}, so its orders are ignored",
+                            Printable(response.cluster_id())));
+  }
+  lock.lock();
+  if (response.register_again() || Authority{response.epoch(), response.incarnation()} != registered_with_) {
     if (registration == registrations_) registered_ = false;
     report_due_.notify_one();
     return true;
   }
-  if (!Accepts(response.cluster_id(), response.epoch()) || response.deletions().empty()) return false;
-  store_.Delete(std::vector(response.deletions().begin(), response.deletions().end()));
-  return true;
-}
-
-bool NameNodeLink::Accepts(const std::string& cluster_id, uint64_t epoch) {
-  const std::lock_guard lock(epoch_mutex_);
-  const std::string& own_cluster = store_.volume().folder().cluster_id();
-  if (cluster_id != own_cluster || epoch < highest_epoch_) {
-    NoteTrouble(Error(ErrorCode::kInvalidArgument,
-                      fmt::format("it is in epoch {} of cluster {}, but this DataNode has seen epoch {} of "
-                                  "cluster {}, so its orders are ignored",
-                                  epoch, Printable(cluster_id), highest_epoch_.load(), own_cluster)));
-    return false;
-  }
-  if (epoch > highest_epoch_ && store_.volume().in_service()) {
-    store_.volume().StoreEpoch(epoch);
-    highest_epoch_ = epoch;
-  }
-  return store_.volume().in_service();
+  if (!obeys_) return false;
+  lock.unlock();
+  return orders_.Take(response);
 }
 
 void NameNodeLink::NoteTrouble(const std::exception& error) {

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <condition_variable>
 #include <functional>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <set>
@@ -12,7 +13,7 @@
 
 #include "common/error.h"
 #include "common/rpc/client.h"
-#include "datanode/store/replica_store.h"
+#include "datanode/orders.h"
 
 namespace howdah::datanode {
 
@@ -24,7 +25,7 @@ struct NameNodeLinkOptions {
   std::chrono::milliseconds full_report_interval = std::chrono::hours(6);
   size_t replicas_per_report = 2000;
   std::function<size_t()> count_transfers;
-  // Called once, when the volume is known to belong to a cluster: it must take no replica before that.
+  // Called once, when the volumes are known to belong to a cluster: they must take no replica before that.
   std::function<void()> on_joined;
   // Called if the NameNode turns this DataNode away before it has ever registered. The link then gives up.
   std::function<void(const Error&)> on_refused;
@@ -32,24 +33,45 @@ struct NameNodeLinkOptions {
 
 class NameNodeLink {
  public:
-  NameNodeLink(NameNodeLinkOptions options, ReplicaStore& store);
+  NameNodeLink(NameNodeLinkOptions options, TransferContext& transfers);
   ~NameNodeLink();
 
  private:
   using Instant = std::chrono::steady_clock::time_point;
 
+  // What waits to be reported.
+  struct News {
+    bool empty() const {
+      return changes.empty() && copies.outcomes().empty() && recoveries.outcomes().empty();
+    }
+
+    std::map<Volume*, std::set<BlockId>> changes;
+    proto::ReportCopiesRequest copies;
+    proto::ReportRecoveriesRequest recoveries;
+  };
+
+  // Where a full report goes on.
+  struct Slice {
+    size_t volume = 0;
+    BlockId first_id = 0;
+  };
+
+  void AddNews(const std::function<void(News&)>& add);
+  void ReportNews(News news);
   void RunReports();
   void Register();
   void ReportNext();
-  void ReportChanges(const std::vector<BlockId>& ids);
+  void ReportChanges(Volume& volume, const std::set<BlockId>& ids);
   void ReportSlice();
   void SendReport(std::string_view method, const rpc::Message& report);
 
   void RunHeartbeats();
   // Returns whether there were orders.
   bool SendHeartbeat();
-  // Whether to obey a NameNode of this cluster and epoch. Stores an epoch that is new.
-  bool Accepts(const std::string& cluster_id, uint64_t epoch);
+  // Whether to obey the NameNode that has answered a registration. Stores an epoch that is new.
+  bool Adopt(const proto::RegisterDataNodeResponse& response);
+  template <typename Request>
+  void DescribeVolumes(Request& request);
 
   void NoteTrouble(const std::exception& error);
   void Pause(Instant until);
@@ -60,21 +82,21 @@ class NameNodeLink {
 
   // The reporting thread's own.
   bool has_registered_ = false;
-  std::optional<BlockId> next_slice_;  // While a full report is under way.
+  std::optional<Slice> next_slice_;  // While a full report is under way.
   Instant next_full_report_;
-
-  std::mutex epoch_mutex_;
-  std::atomic<uint64_t> highest_epoch_;
 
   std::mutex mutex_;
   std::condition_variable report_due_;
   std::condition_variable state_changed_;
-  std::set<BlockId> changed_;
+  News news_;
+  Authority registered_with_;
+  bool obeys_ = false;
   uint64_t registrations_ = 0;
   bool registered_ = false;
   bool stopping_ = false;
   std::string last_trouble_;
 
+  Orders orders_;
   std::thread reports_;
   std::thread heartbeats_;
 };

@@ -16,8 +16,11 @@ inline constexpr uint32_t kLargestChunk = 1 << 20;
 class ChunkChecksums {
  public:
   // Throws kInvalidArgument for a chunk size of 0 or above kLargestChunk.
-  explicit ChunkChecksums(proto::ChecksumType type = proto::CHECKSUM_CRC32C, uint32_t chunk_size = 512);
+  explicit ChunkChecksums(proto::ChecksumType type, uint32_t chunk_size = 512);
+  ChunkChecksums() : ChunkChecksums(proto::CHECKSUM_CRC32C) {}
   explicit ChunkChecksums(const proto::ChecksumKind& kind) : ChunkChecksums(kind.type(), kind.chunk_size()) {}
+
+  bool operator==(const ChunkChecksums&) const = default;
 
   proto::ChecksumKind ToMessage() const;
   proto::ChecksumType type() const { return type_; }

@@ -22,6 +22,8 @@ inline constexpr std::chrono::seconds kConnectionKeptFor{4};
 enum class Operation : uint8_t {
   kWriteBlock = 80,
   kReadBlock = 81,
+  kBlockChecksum = 85,
+  kTransferBlock = 86,
   // Ours, on the local socket: as kReadBlock, but a replica that is in files is answered with their
   // descriptors.
   kReadLocalBlock = 120,

@@ -18,16 +18,22 @@ size_t ReadUncached(const File& file, uint64_t offset, std::span<char> bytes) {
   return done + file.ReadAt(offset + done, bytes.subspan(done));
 }
 
+[[noreturn]] void ThrowCutShort() { throw Error(ErrorCode::kCorrupt, "the replica has been cut short"); }
+
 }  // namespace
 
 void ReplicaFiles::Read(uint64_t offset, std::span<char> bytes, std::string& their_checksums) const {
-  their_checksums.resize(kind.SizeFor(bytes.size()));
   const size_t count = drop_behind ? ReadUncached(data, offset, bytes) : data.ReadAt(offset, bytes);
-  if (count != bytes.size() ||
-      checksums.ReadAt(checksums_offset + kind.SizeFor(offset), their_checksums) != their_checksums.size()) {
-    throw Error(ErrorCode::kCorrupt, "the replica has been cut short");
+  if (count != bytes.size()) ThrowCutShort();
+  ReadChecksums(offset, bytes.size(), their_checksums);
+}
+
+void ReplicaFiles::ReadChecksums(uint64_t offset, uint64_t size, std::string& their_checksums) const {
+  their_checksums.resize(kind.SizeFor(size));
+  if (checksums.ReadAt(checksums_offset + kind.SizeFor(offset), their_checksums) != their_checksums.size()) {
+    ThrowCutShort();
   }
-  if (!their_checksums.empty() && bytes.size() % kind.chunk_size() != 0) {
+  if (!their_checksums.empty() && size % kind.chunk_size() != 0) {
     StoreBigEndian(&their_checksums[their_checksums.size() - kChecksumBytes], last_checksum);
   }
 }

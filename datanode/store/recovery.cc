@@ -55,7 +55,8 @@ void CutTo(const WritableFiles& files, const ChunkChecksums& kind, Extent extent
 void RecoverReplica(Volume& volume, BlockId id, const ReplicaRecord& before) {
   const ChunkChecksums kind(before.checksum());
   const WritableFiles files = volume.OpenForWriting(id, kind);
-  const Extent extent = FindIntactExtent(files, kind, {before.length(), before.last_checksum()});
+  const bool had_writer = before.state() == proto::REPLICA_AWAITING_RECOVERY;
+  const Extent extent = had_writer ? FindIntactExtent(files, kind, ExtentOf(before)) : ExtentOf(before);
   CutTo(files, kind, extent);
   volume.SyncContents(files);
   volume.SyncNames(id);
@@ -64,23 +65,30 @@ void RecoverReplica(Volume& volume, BlockId id, const ReplicaRecord& before) {
   after.set_last_checksum(extent.last_checksum);
   volume.Commit({.id = id, .before = before, .after = after, .mark = ReplicaIndex::Mark::kSettled},
                 Durability::kOnDisk);
+  if (!had_writer) return;
   log::Info("block {} was being written; {} bytes are intact, of which {} had been synced", id, extent.length,
             before.length());
 }
 
-}  // namespace
-
-void RecoverVolume(Volume& volume) {
+void SettleAll(Volume& volume, std::span<const BlockId> ids) {
   std::vector<BlockId> strays;
-  for (const BlockId id : volume.index().ListUnsettled()) {
+  for (const BlockId id : ids) {
     const std::optional<ReplicaRecord> record = volume.index().Find(id);
-    if (record && record->in_files()) {
-      RecoverReplica(volume, id, *record);
-    } else {
+    if (!record || !record->in_files()) {
       strays.push_back(id);
+    } else if (record->state() == proto::REPLICA_TEMPORARY) {
+      volume.Erase({{.id = id, .before = record}});
+    } else if (record->state() != proto::REPLICA_CORRUPT) {
+      RecoverReplica(volume, id, *record);
     }
   }
   volume.RemoveFiles(strays);
 }
+
+}  // namespace
+
+void Settle(Volume& volume, BlockId id) { SettleAll(volume, {&id, 1}); }
+
+void RecoverVolume(Volume& volume) { SettleAll(volume, volume.index().ListUnsettled()); }
 
 }  // namespace howdah::datanode

@@ -4,8 +4,12 @@
 
 namespace howdah::datanode {
 
-// Brings files and index into agreement after a crash. Files that no record accounts for are deleted. A
-// replica that was being written keeps its durable length, and as much beyond it as matches its checksums.
+// Brings an unsettled replica's files and record into agreement. Files that no record accounts for are
+// deleted, and so is a copy that was not whole. A replica that was being written keeps its durable length,
+// and as much beyond it as matches its checksums. Any other is cut to the length in its record.
+void Settle(Volume& volume, BlockId id);
+
+// Settles all that a crash has left unsettled.
 void RecoverVolume(Volume& volume);
 
 }  // namespace howdah::datanode

@@ -7,12 +7,14 @@
 #include <rocksdb/merge_operator.h>
 #include <rocksdb/table.h>
 
+#include <algorithm>
 #include <array>
 
 #include "common/error.h"
 #include "common/file.h"
 #include "common/rocksdb_log.h"
 #include "common/transfer/big_endian.h"
+#include "common/transfer/chunk_checksums.h"
 
 namespace howdah::datanode {
 namespace {
@@ -21,7 +23,10 @@ constexpr char kRecordPrefix = 'r';
 constexpr char kUnsettledPrefix = 'u';
 constexpr std::string_view kCountKey = "#count";
 constexpr std::string_view kBytesKey = "#bytes";
-constexpr std::string_view kEpochKey = "#epoch";
+constexpr char kNotePrefix = 'n';
+constexpr char kMaximumPrefix = '^';
+constexpr std::string_view kHighestIdKey = "^id";
+constexpr std::string_view kHighestStampKey = "^stamp";
 
 std::string EncodeNumber(uint64_t number) {
   std::string bytes(sizeof number, '\0');
@@ -37,22 +42,43 @@ uint64_t DecodeNumber(std::string_view bytes) {
 
 std::string KeyOf(char prefix, BlockId id) { return prefix + EncodeNumber(id); }
 
-ReplicaRecord DecodeRecord(BlockId id, std::string_view bytes) {
+// It claims files, so that deleting it removes any that there are.
+ReplicaRecord DamagedRecord() {
   ReplicaRecord record;
-  if (!record.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
-    throw Error(ErrorCode::kCorrupt, fmt::format("the index record of block {} is damaged", id));
-  }
+  record.set_state(proto::REPLICA_CORRUPT);
+  record.set_stamp(0);
+  record.set_length(0);
+  record.set_last_checksum(0);
+  *record.mutable_checksum() = transfer::ChunkChecksums().ToMessage();
+  record.set_in_files(true);
   return record;
 }
 
-// Lets concurrent batches adjust the totals without agreeing on an order. Sums wrap, so they can go down.
-class Addition final : public rocksdb::AssociativeMergeOperator {
+ReplicaRecord DecodeRecord(std::string_view bytes) {
+  ReplicaRecord record;
+  const bool is_sound = record.ParsePartialFromArray(bytes.data(), static_cast<int>(bytes.size())) &&
+                        record.IsInitialized() && record.checksum().type() != proto::CHECKSUM_NONE &&
+                        record.checksum().chunk_size() > 0 &&
+                        record.checksum().chunk_size() <= transfer::kLargestChunk;
+  if (!is_sound) return DamagedRecord();
+  return record;
+}
+
+void Raise(std::atomic<uint64_t>& highest, uint64_t value) {
+  for (uint64_t seen = highest; seen < value && !highest.compare_exchange_weak(seen, value);) {
+  }
+}
+
+// Lets concurrent batches adjust totals and maxima without agreeing on an order. Sums wrap, so they can go
+// down.
+class Tally final : public rocksdb::AssociativeMergeOperator {
  public:
-  const char* Name() const override { return "howdah.Addition"; }
-  bool Merge(const rocksdb::Slice& /*key*/, const rocksdb::Slice* sum, const rocksdb::Slice& term,
+  const char* Name() const override { return "howdah.Tally"; }
+  bool Merge(const rocksdb::Slice& key, const rocksdb::Slice* so_far, const rocksdb::Slice& term,
              std::string* result, rocksdb::Logger* /*logger*/) const override {
-    *result = EncodeNumber((sum != nullptr ? DecodeNumber(sum->ToStringView()) : 0) +
-                           DecodeNumber(term.ToStringView()));
+    const uint64_t left = so_far != nullptr ? DecodeNumber(so_far->ToStringView()) : 0;
+    const uint64_t right = DecodeNumber(term.ToStringView());
+    *result = EncodeNumber(key[0] == kMaximumPrefix ? std::max(left, right) : left + right);
     return true;
   }
 };
@@ -69,7 +95,7 @@ std::vector<rocksdb::ColumnFamilyDescriptor> Families() {
   records.write_buffer_size = 8 << 20;
   // Ids ascend, so in a family of their own the contents move down the levels without being rewritten.
   const rocksdb::ColumnFamilyOptions contents = records;
-  records.merge_operator = std::make_shared<Addition>();
+  records.merge_operator = std::make_shared<Tally>();
   return {{rocksdb::kDefaultColumnFamilyName, records}, {"contents", contents}};
 }
 
@@ -120,8 +146,18 @@ class ReplicaIndex::Database {
     std::vector<std::string> values;
     const auto statuses =
         rocks_->MultiGet({}, families_, {KeyOf(kRecordPrefix, id), EncodeNumber(id)}, &values);
+    if (statuses[0].IsCorruption()) return Entry{DamagedRecord(), ""};
     if (!Found(statuses[0])) return std::nullopt;
-    return Entry{DecodeRecord(id, values[0]), Found(statuses[1]) ? std::move(values[1]) : std::string()};
+    const bool has_value = !statuses[1].IsCorruption() && Found(statuses[1]);
+    return Entry{DecodeRecord(values[0]), has_value ? std::move(values[1]) : std::string()};
+  }
+
+  std::optional<ReplicaRecord> GetRecord(BlockId id) const {
+    std::string value;
+    const rocksdb::Status status = rocks_->Get({}, KeyOf(kRecordPrefix, id), &value);
+    if (status.IsCorruption()) return DamagedRecord();
+    if (!Found(status)) return std::nullopt;
+    return DecodeRecord(value);
   }
 
   template <typename Visit>
@@ -158,7 +194,9 @@ class ReplicaIndex::Database {
 ReplicaIndex::ReplicaIndex(const std::string& folder)
     : database_(std::make_unique<Database>(folder)),
       replica_count_(DecodeNumber(database_->Get(kCountKey).value_or(""))),
-      replica_bytes_(DecodeNumber(database_->Get(kBytesKey).value_or(""))) {}
+      replica_bytes_(DecodeNumber(database_->Get(kBytesKey).value_or(""))),
+      highest_id_(DecodeNumber(database_->Get(kHighestIdKey).value_or(""))),
+      highest_stamp_(DecodeNumber(database_->Get(kHighestStampKey).value_or(""))) {}
 
 ReplicaIndex::~ReplicaIndex() = default;
 
@@ -166,15 +204,19 @@ void ReplicaIndex::Apply(std::span<const Change> changes, Durability durability)
   rocksdb::WriteBatch batch;
   uint64_t added_count = 0;
   uint64_t added_bytes = 0;
+  uint64_t highest_id = 0;
+  uint64_t highest_stamp = 0;
   for (const auto& [id, before, after, contents, mark] : changes) {
     if (after) {
       batch.Put(KeyOf(kRecordPrefix, id), after->SerializeAsString());
+      highest_id = std::max(highest_id, id);
+      highest_stamp = std::max({highest_stamp, after->stamp(), after->fence()});
     } else if (before) {
       batch.Delete(KeyOf(kRecordPrefix, id));
     }
     if (after && !after->in_files()) {
       batch.Put(database_->contents_family(), EncodeNumber(id), contents);
-    } else if (before && !before->in_files()) {
+    } else if (before && (!before->in_files() || before->state() == proto::REPLICA_CORRUPT)) {
       batch.Delete(database_->contents_family(), EncodeNumber(id));
     }
     if (mark == Mark::kUnsettled) batch.Put(KeyOf(kUnsettledPrefix, id), "");
@@ -184,16 +226,16 @@ void ReplicaIndex::Apply(std::span<const Change> changes, Durability durability)
   }
   if (added_count != 0) batch.Merge(kCountKey, EncodeNumber(added_count));
   if (added_bytes != 0) batch.Merge(kBytesKey, EncodeNumber(added_bytes));
+  if (highest_id > highest_id_) batch.Merge(kHighestIdKey, EncodeNumber(highest_id));
+  if (highest_stamp > highest_stamp_) batch.Merge(kHighestStampKey, EncodeNumber(highest_stamp));
   database_->Write(batch, durability);
+  Raise(highest_id_, highest_id);
+  Raise(highest_stamp_, highest_stamp);
   replica_count_ += added_count;
   replica_bytes_ += added_bytes;
 }
 
-std::optional<ReplicaRecord> ReplicaIndex::Find(BlockId id) const {
-  const std::optional<std::string> value = database_->Get(KeyOf(kRecordPrefix, id));
-  if (!value) return std::nullopt;
-  return DecodeRecord(id, *value);
-}
+std::optional<ReplicaRecord> ReplicaIndex::Find(BlockId id) const { return database_->GetRecord(id); }
 
 std::optional<ReplicaIndex::Entry> ReplicaIndex::FindWithContents(BlockId id) const {
   return database_->GetEntry(id);
@@ -201,9 +243,8 @@ std::optional<ReplicaIndex::Entry> ReplicaIndex::FindWithContents(BlockId id) co
 
 std::vector<std::pair<BlockId, ReplicaRecord>> ReplicaIndex::List(BlockId first, size_t limit) const {
   std::vector<std::pair<BlockId, ReplicaRecord>> records;
-  database_->Scan(kRecordPrefix, first, limit, [&](BlockId id, std::string_view value) {
-    records.emplace_back(id, DecodeRecord(id, value));
-  });
+  database_->Scan(kRecordPrefix, first, limit,
+                  [&](BlockId id, std::string_view value) { records.emplace_back(id, DecodeRecord(value)); });
   return records;
 }
 
@@ -213,12 +254,20 @@ std::vector<BlockId> ReplicaIndex::ListUnsettled() const {
   return ids;
 }
 
-uint64_t ReplicaIndex::LoadEpoch() const { return DecodeNumber(database_->Get(kEpochKey).value_or("")); }
+bool ReplicaIndex::IsUnsettled(BlockId id) const {
+  return database_->Get(KeyOf(kUnsettledPrefix, id)).has_value();
+}
 
-void ReplicaIndex::StoreEpoch(uint64_t epoch) {
+bool ReplicaIndex::LoadNote(std::string_view name, google::protobuf::MessageLite& note) const {
+  const std::optional<std::string> value = database_->Get(kNotePrefix + std::string(name));
+  return value && note.ParseFromString(*value);
+}
+
+void ReplicaIndex::StoreNote(std::string_view name, const google::protobuf::MessageLite& note,
+                             Durability durability) {
   rocksdb::WriteBatch batch;
-  batch.Put(kEpochKey, EncodeNumber(epoch));
-  database_->Write(batch, Durability::kOnDisk);
+  batch.Put(kNotePrefix + std::string(name), note.SerializeAsString());
+  database_->Write(batch, durability);
 }
 
 }  // namespace howdah::datanode

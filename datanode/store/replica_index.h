@@ -45,24 +45,32 @@ class ReplicaIndex {
   // All or nothing. No two threads may change one replica at once.
   void Apply(std::span<const Change> changes, Durability durability);
 
+  // A damaged record reads as that of a corrupt replica with stamp 0, and a damaged value as empty.
   std::optional<ReplicaRecord> Find(BlockId id) const;
   std::optional<Entry> FindWithContents(BlockId id) const;
   // At most `limit` records, in order of id, from `first` on.
   std::vector<std::pair<BlockId, ReplicaRecord>> List(BlockId first, size_t limit) const;
   std::vector<BlockId> ListUnsettled() const;
+  bool IsUnsettled(BlockId id) const;
 
   uint64_t replica_count() const { return replica_count_; }
   uint64_t replica_bytes() const { return replica_bytes_; }
 
-  // The highest epoch of a NameNode that this volume has heard of.
-  uint64_t LoadEpoch() const;
-  void StoreEpoch(uint64_t epoch);
+  // Of all the records that it has ever held.
+  uint64_t highest_id() const { return highest_id_; }
+  uint64_t highest_stamp() const { return highest_stamp_; }
+
+  // Small records about the volume itself. Returns whether there is one.
+  bool LoadNote(std::string_view name, google::protobuf::MessageLite& note) const;
+  void StoreNote(std::string_view name, const google::protobuf::MessageLite& note, Durability durability);
 
  private:
   class Database;
   std::unique_ptr<Database> database_;
   std::atomic<uint64_t> replica_count_;
   std::atomic<uint64_t> replica_bytes_;
+  std::atomic<uint64_t> highest_id_;
+  std::atomic<uint64_t> highest_stamp_;
 };
 
 }  // namespace howdah::datanode

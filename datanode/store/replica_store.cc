@@ -2,19 +2,52 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <map>
+#include <tuple>
+
 #include "common/error.h"
+#include "common/log.h"
 #include "datanode/store/recovery.h"
 
 namespace howdah::datanode {
 namespace {
 
-// A reader may have learnt the length from a node further down the pipeline, which acknowledges earlier.
-constexpr std::chrono::seconds kWaitForWriter{3};
+// The record must have been read after `writing`, so that it is at least as new.
+proto::ReplicaReport Combine(BlockId id, const std::optional<Writing>& writing, const ReplicaRecord* record) {
+  const bool is_stored = record != nullptr && record->state() != proto::REPLICA_TEMPORARY;
+  if (is_stored && (!writing || record->state() == proto::REPLICA_FINALIZED)) {
+    return ReportOf(id, record->state(), record->stamp(), record->length());
+  }
+  if (writing) return ReportOf(id, proto::REPLICA_BEING_WRITTEN, writing->stamp, writing->visible.length);
+  return ReportOf(id, proto::REPLICA_GONE, 0, 0);
+}
+
+// A block is on two volumes if it was copied here while the first was out of service. The better one counts.
+auto Merit(const ReplicaRecord& record) {
+  return std::tuple(record.stamp(), record.state() != proto::REPLICA_CORRUPT, record.length(),
+                    record.state() == proto::REPLICA_FINALIZED);
+}
+
+}  // namespace
+
+proto::ReplicaReport ReportOf(BlockId id, proto::ReplicaState state, uint64_t stamp, uint64_t length) {
+  proto::ReplicaReport replica;
+  replica.set_block_id(id);
+  replica.set_state(state);
+  replica.set_stamp(stamp);
+  replica.set_length(length);
+  return replica;
+}
 
 void CheckUsable(const proto::ReplicaReport& replica, uint64_t stamp) {
   if (replica.state() == proto::REPLICA_GONE) {
     throw Error(ErrorCode::kReplicaNotFound,
                 fmt::format("this DataNode has no replica of block {}", replica.block_id()));
+  }
+  if (replica.state() == proto::REPLICA_CORRUPT) {
+    throw Error(ErrorCode::kCorrupt,
+                fmt::format("this DataNode's replica of block {} is corrupt", replica.block_id()));
   }
   if (replica.stamp() < stamp) {
     throw Error(ErrorCode::kReplicaNotFound,
@@ -23,168 +56,150 @@ void CheckUsable(const proto::ReplicaReport& replica, uint64_t stamp) {
   }
 }
 
-}  // namespace
-
-void OpenReplica::Read(uint64_t offset, std::span<char> bytes, std::string& checksums) const {
-  if (files) return files->Read(offset, bytes, checksums);
-  contents.copy(bytes.data(), bytes.size(), offset);
-  checksums.assign(contents, length + kind.SizeFor(offset), kind.SizeFor(bytes.size()));
-}
-
-ReplicaStore::ReplicaStore(VolumeOptions options) : volume_(std::move(options)) { RecoverVolume(volume_); }
-
-void ReplicaStore::SetListener(std::function<void(BlockId)> listener) {
-  const std::lock_guard lock(mutex_);
+void ReplicaStore::SetListener(Listener listener) {
+  const std::lock_guard lock(listener_mutex_);
   listener_ = std::move(listener);
 }
 
-OpenReplica ReplicaStore::Open(BlockId id, uint64_t stamp, uint64_t needed_length) {
-  volume_.CheckInService();
-  // In this order, the record is at least as new as what the writer had published.
-  const std::optional<Writing> writing = FindWriting(id, needed_length);
-  std::optional<ReplicaIndex::Entry> entry = volume_.index().FindWithContents(id);
-  CheckUsable(Combine(id, writing, entry ? std::optional(entry->record) : std::nullopt), stamp);
-  if (!entry) return OpenReplica();
+void ReplicaStore::Announce(Volume& volume, BlockId id) {
+  const std::lock_guard lock(listener_mutex_);
+  if (listener_) listener_(volume, id);
+}
 
-  const ReplicaRecord& record = entry->record;
-  const transfer::ChunkChecksums kind(record.checksum());
-  if (!record.in_files())
-    return {.kind = kind, .length = record.length(), .contents = std::move(entry->contents)};
-  Extent extent{record.length(), record.last_checksum()};
-  if (writing && writing->visible.length > extent.length) extent = writing->visible;
-  if (extent.length == 0) return {.kind = kind};
+std::optional<StoredReplica> ReplicaStore::Find(BlockId id) {
+  std::optional<StoredReplica> best;
+  for (const auto& volume : volumes_.all()) {
+    if (!volume->in_service()) continue;
+    std::optional<ReplicaIndex::Entry> entry = volume->index().FindWithContents(id);
+    if (entry && (!best || Merit(entry->record) > Merit(best->entry.record))) {
+      best = {volume.get(), std::move(*entry)};
+    }
+  }
+  return best;
+}
+
+OpenReplica ReplicaStore::Open(BlockId id, uint64_t stamp, uint64_t needed_length) {
+  const std::optional<Writing> writing = claims_.FindWriting(id, needed_length);
+  std::optional<StoredReplica> stored = Find(id);
+  if (writing) writing->volume->CheckInService();
+  if (!writing && !stored) volumes_.CheckAllInService();
+  const proto::ReplicaReport report = Combine(id, writing, stored ? &stored->entry.record : nullptr);
+  if (report.state() == proto::REPLICA_CORRUPT) Announce(*stored->volume, id);
+  CheckUsable(report, stamp);
+  if (!stored) return {};
+
+  const ReplicaRecord record = stored->entry.record;
+  Extent extent = ExtentOf(record);
+  if (writing && record.in_files() && record.stamp() == writing->stamp &&
+      writing->visible.length > extent.length) {
+    extent = writing->visible;
+  }
   try {
-    return {.kind = kind, .length = extent.length, .files = volume_.OpenForReading(id, kind, extent)};
+    return OpenReplica::Open(*stored->volume, id, std::move(stored->entry), extent);
   } catch (const Error& error) {
-    if (error.code() != ErrorCode::kNotFound) throw;
-    CheckUsable(Describe(id), stamp);  // It may have been deleted just now.
-    throw Error(ErrorCode::kCorrupt, error.what());
+    if (error.code() != ErrorCode::kCorrupt) throw;
+    // It may have been deleted or truncated just now.
+    if (const auto now = Find(id); !now || now->entry.record.stamp() != record.stamp()) {
+      return Open(id, stamp, needed_length);
+    }
+    Condemn(id, record, error.what());
+    throw;
   }
 }
 
-uint64_t ReplicaStore::VisibleLength(BlockId id, uint64_t stamp) {
-  volume_.CheckInService();
-  const proto::ReplicaReport replica = Describe(id);
-  CheckUsable(replica, stamp);
-  return replica.length();
+proto::ReplicaReport ReplicaStore::Describe(Volume& volume, BlockId id) {
+  std::optional<Writing> writing = claims_.FindWriting(id);
+  if (writing && writing->volume != &volume) writing.reset();
+  const std::optional<ReplicaRecord> record = volume.index().Find(id);
+  return Combine(id, writing, record ? &*record : nullptr);
 }
 
-proto::ReplicaReport ReplicaStore::Describe(BlockId id) {
-  const std::optional<Writing> writing = FindWriting(id);
-  return Combine(id, writing, volume_.index().Find(id));
-}
-
-std::vector<proto::ReplicaReport> ReplicaStore::List(BlockId first, size_t limit) {
+std::vector<proto::ReplicaReport> ReplicaStore::List(Volume& volume, BlockId first, size_t limit) {
   std::vector<proto::ReplicaReport> replicas;
-  for (const auto& [id, record] : volume_.index().List(first, limit)) {
-    replicas.push_back(Combine(id, FindWriting(id), record));
+  while (replicas.size() < limit) {
+    const auto records = volume.List(first, limit - replicas.size());
+    for (const auto& [id, record] : records) {
+      if (DropIfDuplicate(volume, id)) continue;
+      // The record of an unfinished replica may be older than its writer's last act.
+      const proto::ReplicaReport replica =
+          record.state() == proto::REPLICA_FINALIZED ? Combine(id, {}, &record) : Describe(volume, id);
+      if (replica.state() != proto::REPLICA_GONE) replicas.push_back(replica);
+    }
+    if (records.empty() || records.back().first == UINT64_MAX) break;
+    first = records.back().first + 1;
   }
   return replicas;
 }
 
-proto::ReplicaReport ReplicaStore::Combine(BlockId id, const std::optional<Writing>& writing,
-                                           const std::optional<ReplicaRecord>& record) {
-  const auto report = [id](proto::ReplicaState state, uint64_t stamp, uint64_t length) {
-    proto::ReplicaReport replica;
-    replica.set_block_id(id);
-    replica.set_state(state);
-    replica.set_stamp(stamp);
-    replica.set_length(length);
-    return replica;
+bool ReplicaStore::DropIfDuplicate(Volume& volume, BlockId id) {
+  const auto has_it_too = [&](const auto& other) {
+    return other.get() != &volume && other->in_service() && other->index().Find(id);
   };
-  if (record && (!writing || record->state() == proto::REPLICA_FINALIZED)) {
-    return report(record->state(), record->stamp(), record->length());
-  }
-  if (writing) return report(proto::REPLICA_BEING_WRITTEN, writing->stamp, writing->visible.length);
-  return report(proto::REPLICA_GONE, 0, 0);
+  if (std::ranges::none_of(volumes_.all(), has_it_too)) return false;
+  const std::optional<Claim> claim = claims_.TryTake(id);
+  const std::optional<StoredReplica> best = Find(id);
+  if (!best || best->volume == &volume) return false;
+  if (claim) Erase(*claim, volume);
+  return true;
 }
 
 void ReplicaStore::Delete(std::span<const Deletion> orders) {
-  std::vector<Deletion> claimed;
-  std::vector<BlockId> spared;
-  {
-    const std::lock_guard lock(mutex_);
-    for (const Deletion& order : orders) {
-      const auto writing = writing_.find(order.block_id());
-      if (writing == writing_.end()) {
-        if (erasing_.insert(order.block_id()).second) claimed.push_back(order);
-      } else if (writing->second.stamp <= order.stamp()) {
-        writing->second.deleted = true;
-      } else {
-        spared.push_back(order.block_id());
+  std::map<BlockId, uint64_t> stamps;
+  for (const Deletion& order : orders) {
+    stamps[order.block_id()] = std::max(stamps[order.block_id()], order.stamp());
+  }
+  std::vector<Claim> claims;
+  for (const auto& [id, stamp] : stamps) {
+    if (std::optional<Claim> claim = claims_.TakeToDelete(id, stamp)) claims.push_back(std::move(*claim));
+  }
+  for (const auto& volume : volumes_.all()) {
+    if (!volume->in_service()) continue;
+    try {
+      std::vector<ReplicaIndex::Change> doomed;
+      for (const Claim& claim : claims) {
+        std::optional<ReplicaRecord> record = volume->index().Find(claim.id());
+        if (!record || record->stamp() > stamps[claim.id()]) continue;
+        doomed.push_back({.id = claim.id(), .before = std::move(record)});
       }
+      volume->Erase(doomed);
+    } catch (const Error& error) {
+      log::Warning("cannot delete replicas in {}: {}", volume->folder().path(), error.what());
     }
-  }
-  for (const BlockId id : spared) Announce(id);
-  Erase(claimed);
-}
-
-// The ids are in `erasing_`. After a failure they stay there, as their files may too.
-void ReplicaStore::Erase(std::span<const Deletion> orders) {
-  std::vector<ReplicaIndex::Change> changes;
-  std::vector<BlockId> in_files;
-  for (const Deletion& order : orders) {
-    const std::optional<ReplicaRecord> record = volume_.index().Find(order.block_id());
-    if (!record || record->stamp() > order.stamp()) continue;
-    changes.push_back({.id = order.block_id(), .before = record});
-    if (record->in_files()) {
-      changes.back().mark = ReplicaIndex::Mark::kUnsettled;
-      in_files.push_back(order.block_id());
-    }
-  }
-  if (!changes.empty()) volume_.Commit(changes, Durability::kOnDisk);
-  volume_.RemoveFiles(in_files);
-
-  const std::lock_guard lock(mutex_);
-  for (const Deletion& order : orders) {
-    erasing_.erase(order.block_id());
-    if (listener_) listener_(order.block_id());
+    // The NameNode may expect the replica on any volume.
+    for (const auto& [id, stamp] : stamps) Announce(*volume, id);
   }
 }
 
-void ReplicaStore::Claim(BlockId id, uint64_t stamp) {
-  volume_.CheckSpace();
-  const std::lock_guard lock(mutex_);
-  if (erasing_.contains(id) || writing_.contains(id) || volume_.index().Find(id)) {
-    throw Error(ErrorCode::kAlreadyExists,
-                fmt::format("this DataNode already has a replica of block {}", id));
+void ReplicaStore::Erase(const Claim& claim, Volume& volume) {
+  if (std::optional<ReplicaRecord> record = volume.index().Find(claim.id())) {
+    volume.Erase({{.id = claim.id(), .before = std::move(record)}});
   }
-  writing_.emplace(id, Writing{.stamp = stamp});
+  Announce(volume, claim.id());
 }
 
-void ReplicaStore::Publish(BlockId id, Extent visible) {
-  const std::lock_guard lock(mutex_);
-  writing_.at(id).visible = visible;
-  progress_.notify_all();
+std::optional<StoredReplica> ReplicaStore::FindSettled(const Claim& claim) {
+  std::optional<StoredReplica> replica = Find(claim.id());
+  if (!replica || !replica->volume->index().IsUnsettled(claim.id())) return replica;
+  Settle(*replica->volume, claim.id());
+  return Find(claim.id());
 }
 
-void ReplicaStore::Release(BlockId id) {
-  std::unique_lock lock(mutex_);
-  const Writing writing = writing_.extract(id).mapped();
-  progress_.notify_all();
-  if (!writing.deleted) return;
-  erasing_.insert(id);
-  lock.unlock();
-  Deletion order;
-  order.set_block_id(id);
-  order.set_stamp(writing.stamp);
-  Erase({&order, 1});
+void ReplicaStore::Condemn(BlockId id, const ReplicaRecord& seen, std::string_view reason) {
+  const std::optional<Claim> claim = claims_.TryTake(id);
+  if (!claim) return;
+  const std::optional<StoredReplica> replica = Find(id);
+  if (replica && replica->entry.record.SerializeAsString() == seen.SerializePartialAsString()) {
+    Condemn(*claim, *replica, reason);
+  }
 }
 
-void ReplicaStore::Announce(BlockId id) {
-  const std::lock_guard lock(mutex_);
-  if (listener_) listener_(id);
-}
-
-std::optional<ReplicaStore::Writing> ReplicaStore::FindWriting(BlockId id, uint64_t needed_length) {
-  std::unique_lock lock(mutex_);
-  auto found = writing_.end();
-  progress_.wait_for(lock, kWaitForWriter, [&] {
-    found = writing_.find(id);
-    return found == writing_.end() || found->second.visible.length >= needed_length;
-  });
-  if (found == writing_.end()) return std::nullopt;
-  return found->second;
+void ReplicaStore::Condemn(const Claim& claim, const StoredReplica& replica, std::string_view reason) {
+  log::Warning("the replica of block {} in {} is corrupt: {}", claim.id(), replica.volume->folder().path(),
+               reason);
+  ReplicaRecord after = replica.entry.record;
+  after.set_state(proto::REPLICA_CORRUPT);
+  replica.volume->Rewrite(claim.id(), replica.entry, after);
+  Announce(*replica.volume, claim.id());
 }
 
 }  // namespace howdah::datanode

@@ -1,83 +1,76 @@
-// A DataNode's replicas: those at rest on its volume, and those that have a writer. Threads may share it.
+// A DataNode's replicas: those at rest on its volumes, and those that have a writer. Threads may share it.
 #pragma once
 
-#include <chrono>
-#include <condition_variable>
 #include <functional>
 #include <mutex>
 #include <optional>
 #include <span>
-#include <unordered_map>
-#include <unordered_set>
 #include <vector>
 
-#include "datanode/store/volume.h"
+#include "datanode/store/claims.h"
+#include "datanode/store/open_replica.h"
+#include "datanode/store/volume_set.h"
 
 namespace howdah::datanode {
 
-// A replica as far as it reached when it was opened.
-struct OpenReplica {
-  transfer::ChunkChecksums kind;
-  uint64_t length = 0;
-  std::optional<transfer::ReplicaFiles> files;
-  std::string contents;  // Without files: the data, then the checksums.
-
-  // As ReplicaFiles::Read.
-  void Read(uint64_t offset, std::span<char> bytes, std::string& checksums) const;
+struct StoredReplica {
+  Volume* volume = nullptr;
+  ReplicaIndex::Entry entry;
 };
 
 class ReplicaStore {
  public:
   using Deletion = proto::HeartbeatResponse::Deletion;
+  using Listener = std::function<void(Volume&, BlockId)>;
 
-  // Recovers the volume from a crash, if there was one.
-  explicit ReplicaStore(VolumeOptions options);
+  explicit ReplicaStore(std::vector<VolumeOptions> options) : volumes_(std::move(options)) {}
 
-  Volume& volume() { return volume_; }
+  VolumeSet& volumes() { return volumes_; }
+  Claims& claims() { return claims_; }
 
-  // `listener` hears of each replica that is finalized, left unfinished or deleted, and must be quick.
-  void SetListener(std::function<void(BlockId)> listener);
+  // `listener` hears of each replica that is finalized, left unfinished, found corrupt or deleted, and must
+  // be quick.
+  void SetListener(Listener listener);
+  void Announce(Volume& volume, BlockId id);
 
-  // These throw kReplicaNotFound, also for a replica whose stamp is older than `stamp`.
+  // These throw kReplicaNotFound, also for a replica whose stamp is older than `stamp`, and kCorrupt.
   // Waits a moment for a replica that is being written to reach `needed_length`, but may return a shorter
   // one.
   OpenReplica Open(BlockId id, uint64_t stamp, uint64_t needed_length);
   // What the whole pipeline has acknowledged.
-  uint64_t VisibleLength(BlockId id, uint64_t stamp);
+  uint64_t VisibleLength(BlockId id, uint64_t stamp) { return Open(id, stamp, 0).length; }
 
-  proto::ReplicaReport Describe(BlockId id);
-  // At most `limit` replicas, in order of id, from `first` on.
-  std::vector<proto::ReplicaReport> List(BlockId first, size_t limit);
+  proto::ReplicaReport Describe(Volume& volume, BlockId id);
+  // `limit` replicas, or fewer at the end, in order of id, from `first` on.
+  std::vector<proto::ReplicaReport> List(Volume& volume, BlockId first, size_t limit);
 
   // Spares replicas with a newer stamp. One that is being written goes once its writer has noticed.
   void Delete(std::span<const Deletion> orders);
 
+  // Marks the replica corrupt, unless it has changed since its record was `seen`, which would explain the
+  // failure.
+  void Condemn(BlockId id, const ReplicaRecord& seen, std::string_view reason);
+
+  // The rest is for the holder of a claim.
+  // The replica, with files that agree with its record.
+  std::optional<StoredReplica> FindSettled(const Claim& claim);
+  // These announce the change.
+  void Condemn(const Claim& claim, const StoredReplica& replica, std::string_view reason);
+  void Erase(const Claim& claim, Volume& volume);
+
  private:
-  friend class ReplicaWriter;
+  std::optional<StoredReplica> Find(BlockId id);
+  bool DropIfDuplicate(Volume& volume, BlockId id);
 
-  struct Writing {
-    uint64_t stamp = 0;
-    Extent visible;
-    bool deleted = false;
-  };
-
-  // A replica has at most one writer, from Claim to Release.
-  void Claim(BlockId id, uint64_t stamp);
-  void Publish(BlockId id, Extent visible);
-  void Release(BlockId id);
-  void Announce(BlockId id);
-
-  static proto::ReplicaReport Combine(BlockId id, const std::optional<Writing>& writing,
-                                      const std::optional<ReplicaRecord>& record);
-  std::optional<Writing> FindWriting(BlockId id, uint64_t needed_length = 0);
-  void Erase(std::span<const Deletion> orders);
-
-  Volume volume_;
-  std::mutex mutex_;
-  std::condition_variable progress_;
-  std::unordered_map<BlockId, Writing> writing_;
-  std::unordered_set<BlockId> erasing_;
-  std::function<void(BlockId)> listener_;
+  VolumeSet volumes_;
+  Claims claims_;
+  std::mutex listener_mutex_;
+  Listener listener_;
 };
+
+proto::ReplicaReport ReportOf(BlockId id, proto::ReplicaState state, uint64_t stamp, uint64_t length);
+
+// Throws kReplicaNotFound or kCorrupt unless the replica is fit to stand for the block with this stamp.
+void CheckUsable(const proto::ReplicaReport& replica, uint64_t stamp);
 
 }  // namespace howdah::datanode

@@ -1,13 +1,12 @@
 #include "datanode/store/replica_writer.h"
 
-#include <fmt/core.h>
-
 #include <cstring>
 
 #include "common/crash_point.h"
 #include "common/error.h"
 #include "common/log.h"
 #include "common/transfer/big_endian.h"
+#include "datanode/store/recovery.h"
 
 namespace howdah::datanode {
 namespace {
@@ -26,24 +25,73 @@ uint64_t PageStart(uint64_t offset) { return offset - offset % kPage; }
 
 }  // namespace
 
-ReplicaWriter::ReplicaWriter(ReplicaStore& store, BlockId id, uint64_t stamp, transfer::ChunkChecksums kind,
+ReplicaWriter::ReplicaWriter(ReplicaStore& store, const WriteIntent& intent, Admission admission,
                              StagingBuffer& buffer)
-    : store_(store), volume_(store.volume()), id_(id), stamp_(stamp), kind_(kind), buffer_(buffer) {
-  store_.Claim(id_, stamp_);
+    : store_(store),
+      claim_(std::move(admission.claim)),
+      volume_(admission.volume),
+      id_(intent.id),
+      stamp_(intent.stamp),
+      kind_(admission.existing ? admission.existing->kind : intent.kind),
+      open_state_(intent.is_copy() ? proto::REPLICA_TEMPORARY : proto::REPLICA_AWAITING_RECOVERY),
+      final_state_(intent.mode == WriteIntent::Mode::kCopyUnfinished ? proto::REPLICA_BEING_WRITTEN
+                                                                     : proto::REPLICA_FINALIZED),
+      received_(admission.existing ? ExtentOf(admission.existing->record) : Extent()),
+      written_(received_.length),
+      buffer_(buffer) {
+  claim_->StartWriting({.volume = &volume_, .stamp = stamp_, .visible = received_, .is_copy = is_copy()},
+                       intent.interrupt);
+  if (admission.existing) Continue(*admission.existing);
+}
+
+// The record keeps the old length and last checksum, on disk, before anything is added: a power cut falls
+// back to them.
+void ReplicaWriter::Continue(const OpenReplica& existing) {
+  record_ = existing.record;
+  const bool in_files = existing.record.in_files();
+  if (in_files) {
+    buffer_offset_ = PageStart(written_);
+    checksums_offset_ = kind_.RoundDown(written_);
+  }
+  buffer_.Reserve(written_ - buffer_offset_ + 1, 0);
+  existing.ReadChecksums(checksums_offset_, written_ - checksums_offset_, checksums_);
+  if (!in_files) {
+    existing.contents.copy(buffer_.data(), written_);
+    return Commit(open_state_, received_, {.contents = existing.contents}, Durability::kOnDisk);
+  }
+  Commit(open_state_, received_, {.mark = Mark::kUnsettled}, Durability::kOnDisk);
+  files_ = volume_.OpenForWriting(id_, kind_);
+  names_synced_ = written_ > 0;
 }
 
 ReplicaWriter::~ReplicaWriter() {
-  const auto attempt = [this](auto step) {
+  if (!claim_) return;
+  for (const auto step : {&ReplicaWriter::PutAway, &ReplicaWriter::Release}) {
     try {
-      step();
+      (this->*step)();
     } catch (const std::exception& error) {
       log::Warning("cannot put away block {}: {}", id_, error.what());
     }
-  };
-  const bool unfinished = !finalized_ && received_.length > 0 && !is_deleted();
-  if (unfinished) attempt([this] { Store(proto::REPLICA_BEING_WRITTEN, Durability::kOnDisk); });
-  attempt([this] { store_.Release(id_); });
-  if (unfinished) store_.Announce(id_);
+  }
+}
+
+void ReplicaWriter::PutAway() {
+  if (is_copy()) return store_.Erase(*claim_, volume_);
+  if ((!record_ && received_.length == 0) || claim_->is_doomed()) return;
+  try {
+    Store(proto::REPLICA_BEING_WRITTEN, Durability::kOnDisk);
+  } catch (const Error&) {
+    // The disk may be full. What was acknowledged is in the files, but not yet in the record.
+    if (volume_.in_service()) Settle(volume_, id_);
+    throw;
+  }
+}
+
+void ReplicaWriter::Release() {
+  Claim claim = std::move(*claim_);
+  claim_.reset();
+  if (claim.StopWriting()) return store_.Erase(claim, volume_);
+  if (record_) store_.Announce(volume_, id_);
 }
 
 std::span<char> ReplicaWriter::Room(size_t size) {
@@ -82,20 +130,23 @@ void ReplicaWriter::AddChecksums(std::string_view data, std::string_view given) 
 void ReplicaWriter::Flush() {
   if (written_ == received_.length) return;
   if (files_) return WriteToFiles(received_.length);
-  Store(proto::REPLICA_AWAITING_RECOVERY, Durability::kSurvivesProcess);
+  if (is_copy()) {
+    written_ = received_.length;  // Nobody counts on a copy before it is whole.
+    return;
+  }
+  Store(open_state_, Durability::kSurvivesProcess);
 }
 
+void ReplicaWriter::Sync() { is_copy() ? Flush() : Store(open_state_, Durability::kOnDisk); }
+
 void ReplicaWriter::Finalize() {
-  Store(proto::REPLICA_FINALIZED, Durability::kOnDisk);
-  finalized_ = true;
-  store_.Announce(id_);
+  Store(final_state_, Durability::kOnDisk);
+  Release();
 }
 
 void ReplicaWriter::CheckWanted() const {
   volume_.CheckInService();
-  if (is_deleted()) {
-    throw Error(ErrorCode::kIo, fmt::format("block {} was deleted while it was being written", id_));
-  }
+  if (claim_) claim_->CheckWanted();
 }
 
 void ReplicaWriter::MoveToFiles() {
@@ -104,20 +155,25 @@ void ReplicaWriter::MoveToFiles() {
   if (has_value) {
     volume_.Commit({.id = id_, .mark = Mark::kUnsettled}, Durability::kOnDisk);
   } else {
-    Commit(proto::REPLICA_AWAITING_RECOVERY, {}, {.mark = Mark::kUnsettled}, Durability::kOnDisk);
+    Commit(open_state_, {}, {.mark = Mark::kUnsettled}, Durability::kOnDisk);
   }
   files_ = volume_.OpenForWriting(id_, kind_);
   written_ = 0;
   CrashPoint("datanode-after-creating-files");
   // The value may have been synced or read, so it stays until the files can take its place.
-  if (has_value) StoreInFiles(proto::REPLICA_AWAITING_RECOVERY);
+  if (has_value) StoreInFiles(open_state_);
 }
 
 void ReplicaWriter::WriteToFiles(uint64_t end) {
   if (end == written_) return;
   if (end / kWriteSpan != written_ / kWriteSpan) volume_.CheckSpace();
   const auto write = [this](const File& file, uint64_t from, uint64_t to) {
-    file.WriteAt(from, {buffer_.data() + (from - buffer_offset_), to - from});
+    try {
+      file.WriteAt(from, {buffer_.data() + (from - buffer_offset_), to - from});
+    } catch (const Error& error) {
+      if (error.code() == ErrorCode::kIo) volume_.Retire(error.what());
+      throw;
+    }
   };
   const uint64_t first_page = PageStart(written_ + kPage - 1);
   const uint64_t last_page = PageStart(end);
@@ -139,7 +195,7 @@ void ReplicaWriter::WriteToFiles(uint64_t end) {
 }
 
 void ReplicaWriter::Store(proto::ReplicaState state, Durability durability) {
-  const bool more_to_come = state == proto::REPLICA_AWAITING_RECOVERY;
+  const bool more_to_come = state == open_state_;
   if (!files_ && (received_.length > kLargestIndexedReplica ||
                   (more_to_come && ++index_rewrites_ > kMostIndexRewrites))) {
     MoveToFiles();
@@ -157,7 +213,7 @@ void ReplicaWriter::StoreInFiles(proto::ReplicaState state) {
   if (!names_synced_) volume_.SyncNames(id_);
   names_synced_ = true;
   CrashPoint("datanode-before-record");
-  const bool more_to_come = state == proto::REPLICA_AWAITING_RECOVERY;
+  const bool more_to_come = state == open_state_;
   Commit(state, received_, {.mark = more_to_come ? Mark::kUnchanged : Mark::kSettled}, Durability::kOnDisk);
 }
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "datanode/store/replica_store.h"
+#include "datanode/store/admission.h"
 #include "datanode/store/staging_buffer.h"
 
 namespace howdah::datanode {
@@ -16,10 +16,10 @@ inline constexpr uint64_t kLargestIndexedReplica = 64 << 10;
 
 class ReplicaWriter {
  public:
-  // Starts a new replica, or throws kAlreadyExists or kNoSpace. `kind` must have checksums.
-  ReplicaWriter(ReplicaStore& store, BlockId id, uint64_t stamp, transfer::ChunkChecksums kind,
-                StagingBuffer& buffer);
-  // Without Finalize, what was received stays as an unfinished replica.
+  // Throws if the write is refused.
+  ReplicaWriter(ReplicaStore& store, const WriteIntent& intent, StagingBuffer& buffer)
+      : ReplicaWriter(store, intent, Admit(store, intent), buffer) {}
+  // Without Finalize, what was received stays as an unfinished replica, unless it is a copy.
   ~ReplicaWriter();
   ReplicaWriter(const ReplicaWriter&) = delete;
 
@@ -34,16 +34,22 @@ class ReplicaWriter {
 
   // Each of these takes all that was received: to written, to synced, and to synced for good.
   void Flush();
-  void Sync() { Store(proto::REPLICA_AWAITING_RECOVERY, Durability::kOnDisk); }
-  void Finalize();
+  void Sync();
+  void Finalize();  // Gives up the claim, so the next writer need not wait for this one to end.
 
   // Lets readers see this much, which must be written.
-  void Publish(Extent visible) { store_.Publish(id_, visible); }
-  // Throws if the replica has been ordered deleted or its volume has failed.
+  void Publish(Extent visible) {
+    if (claim_) claim_->Publish(visible);
+  }
+  // Throws if the replica has been ordered deleted or taken over, or its volume has failed.
   void CheckWanted() const;
 
  private:
-  bool is_deleted() const { return store_.FindWriting(id_)->deleted; }
+  ReplicaWriter(ReplicaStore& store, const WriteIntent& intent, Admission admission, StagingBuffer& buffer);
+  bool is_copy() const { return open_state_ == proto::REPLICA_TEMPORARY; }
+  void Continue(const OpenReplica& existing);
+  void PutAway();
+  void Release();
   void AddChecksums(std::string_view data, std::string_view given);
   void MoveToFiles();
   void WriteToFiles(uint64_t end);
@@ -52,14 +58,18 @@ class ReplicaWriter {
   void Commit(proto::ReplicaState state, Extent extent, ReplicaIndex::Change change, Durability durability);
 
   ReplicaStore& store_;
+  std::optional<Claim> claim_;
   Volume& volume_;
   const BlockId id_;
   const uint64_t stamp_;
   const transfer::ChunkChecksums kind_;
+  const proto::ReplicaState open_state_;  // In its record, while it has this writer.
+  const proto::ReplicaState final_state_;
 
   Extent received_;
   uint64_t written_ = 0;
-  // These two end at `received_`. Until there are files they start at 0.
+  // These two end at `received_`. Until there are files they start at 0. After that, the buffer's bytes
+  // before `written_` only keep the alignment.
   StagingBuffer& buffer_;
   uint64_t buffer_offset_ = 0;  // A multiple of the buffer's alignment.
   std::string checksums_;
@@ -69,7 +79,6 @@ class ReplicaWriter {
   int index_rewrites_ = 0;
   std::optional<WritableFiles> files_;
   bool names_synced_ = false;
-  bool finalized_ = false;
 };
 
 }  // namespace howdah::datanode

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <set>
+#include <system_error>
 
 #include "common/crash_point.h"
 #include "common/error.h"
@@ -17,7 +18,7 @@ namespace howdah::datanode {
 namespace {
 
 constexpr int kLayout = 1;
-constexpr uint64_t kReservedBytes = 16 << 20;
+constexpr uint64_t kKeptForIndex = 16 << 20;
 // Neighbouring ids share a folder, so that a small volume has few.
 constexpr uint64_t kIdsPerRun = 256;
 constexpr uint64_t kFolderCount = 4096;
@@ -35,6 +36,7 @@ std::string ChecksumsHeader(const transfer::ChunkChecksums& kind) {
 
 Volume::Volume(VolumeOptions options)
     : sync_(std::move(options.sync)),
+      reserved_(options.reserved),
       folder_({.path = std::move(options.path),
                .role = "datanode",
                .setting = std::string(kDataFolderSetting),
@@ -52,9 +54,10 @@ proto::StorageReport Volume::Report() const {
   struct statvfs disk{};
   report.set_failed(!in_service_);
   if (report.failed() || statvfs(folder_.path().c_str(), &disk) != 0) return report;
-  const uint64_t available = disk.f_bavail * disk.f_frsize;
-  report.set_capacity(disk.f_blocks * disk.f_frsize);
-  report.set_remaining(available - std::min(available, kReservedBytes));
+  const auto less = [](uint64_t bytes, uint64_t kept) { return bytes - std::min(bytes, kept); };
+  report.set_reserved(reserved_);
+  report.set_capacity(less(disk.f_blocks * disk.f_frsize, reserved_));
+  report.set_remaining(less(less(disk.f_bavail * disk.f_frsize, reserved_), kKeptForIndex));
   report.set_used(index_.replica_bytes());
   report.set_replica_count(index_.replica_count());
   return report;
@@ -62,7 +65,7 @@ proto::StorageReport Volume::Report() const {
 
 void Volume::CheckInService() const {
   if (in_service_) return;
-  throw Error(ErrorCode::kIo, fmt::format("the volume {} is out of service after a failed write to its disk; "
+  throw Error(ErrorCode::kIo, fmt::format("the volume {} is out of service after a failure of its disk; "
                                           "check the disk and restart the DataNode",
                                           folder_.path()));
 }
@@ -71,17 +74,55 @@ void Volume::CheckSpace() const {
   CheckInService();
   if (Report().remaining() > 0) return;
   throw Error(ErrorCode::kNoSpace,
-              fmt::format("no space is left in {}, beyond the {} kept for its index; delete files or add a "
-                          "DataNode",
-                          folder_.path(), HumanBytes(kReservedBytes)));
+              fmt::format("no space is left in {}, beyond the {} kept for its index and the {} of "
+                          "dfs.datanode.du.reserved; delete files or add a DataNode",
+                          folder_.path(), HumanBytes(kKeptForIndex), HumanBytes(reserved_)));
 }
 
 void Volume::Commit(std::span<const ReplicaIndex::Change> changes, Durability durability) {
   SyncOrRetire([&] { index_.Apply(changes, durability); });
 }
 
-void Volume::StoreEpoch(uint64_t epoch) {
-  SyncOrRetire([&] { index_.StoreEpoch(epoch); });
+void Volume::Rewrite(BlockId id, const ReplicaIndex::Entry& entry, const ReplicaRecord& after) {
+  Commit({.id = id, .before = entry.record, .after = after, .contents = entry.contents}, Durability::kOnDisk);
+}
+
+void Volume::Erase(std::vector<ReplicaIndex::Change> changes) {
+  if (changes.empty()) return;
+  std::vector<BlockId> in_files;
+  for (ReplicaIndex::Change& change : changes) {
+    if (!change.before || !change.before->in_files()) continue;
+    change.mark = ReplicaIndex::Mark::kUnsettled;
+    in_files.push_back(change.id);
+  }
+  Commit(changes, Durability::kOnDisk);
+  RemoveFiles(in_files);
+}
+
+void Volume::StoreNote(std::string_view name, const google::protobuf::MessageLite& note,
+                       Durability durability) {
+  SyncOrRetire([&] { index_.StoreNote(name, note, durability); });
+}
+
+std::vector<std::pair<BlockId, ReplicaRecord>> Volume::List(BlockId first, size_t limit) {
+  try {
+    return index_.List(first, limit);
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::kCorrupt) Retire(error.what());
+    throw;
+  }
+}
+
+void Volume::Probe() {
+  const std::string path = folder_.path() + "/replicas";
+  if (access(path.c_str(), R_OK | W_OK | X_OK) == 0) return;
+  Retire(fmt::format("cannot use {}: {}", path, std::generic_category().message(errno)));
+}
+
+void Volume::Retire(std::string_view cause) {
+  if (!in_service_.exchange(false)) return;
+  log::Failure("{}; the volume {} is now out of service: check its disk and restart the DataNode", cause,
+               folder_.path());
 }
 
 std::string Volume::FolderOf(BlockId id) const {
@@ -162,10 +203,7 @@ void Volume::SyncOrRetire(const std::function<void()>& sync) {
   try {
     sync();
   } catch (const Error& error) {
-    if (in_service_.exchange(false)) {
-      log::Failure("{}; the volume {} is now out of service: check its disk and restart the DataNode",
-                   error.what(), folder_.path());
-    }
+    Retire(error.what());
     throw;
   }
 }

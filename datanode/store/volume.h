@@ -25,6 +25,8 @@ struct Extent {
   uint32_t last_checksum = 0;
 };
 
+inline Extent ExtentOf(const ReplicaRecord& record) { return {record.length(), record.last_checksum()}; }
+
 // A replica's files, open for writing.
 struct WritableFiles {
   File data;
@@ -34,6 +36,7 @@ struct WritableFiles {
 
 struct VolumeOptions {
   std::string path;
+  uint64_t reserved = 0;  // Bytes of the disk to leave to other programs.
   std::function<void(const File&)> sync = &File::Sync;
 };
 
@@ -48,12 +51,21 @@ class Volume {
 
   bool in_service() const { return in_service_; }
   void CheckInService() const;
+  // Takes the volume out of service if its folder has vanished or cannot be read.
+  void Probe();
+  void Retire(std::string_view cause);
   // Throws kNoSpace when so little is left that the index might be unable to record a deletion.
   void CheckSpace() const;
 
   void Commit(std::span<const ReplicaIndex::Change> changes, Durability durability);
   void Commit(const ReplicaIndex::Change& change, Durability durability) { Commit({&change, 1}, durability); }
-  void StoreEpoch(uint64_t epoch);
+  // Changes only the record, on disk.
+  void Rewrite(BlockId id, const ReplicaIndex::Entry& entry, const ReplicaRecord& after);
+  // Deletes the records, on disk, and then the files. Each change has only `id` and `before`.
+  void Erase(std::vector<ReplicaIndex::Change> changes);
+  void StoreNote(std::string_view name, const google::protobuf::MessageLite& note, Durability durability);
+  // As the index's. A volume that cannot tell what it holds goes out of service.
+  std::vector<std::pair<BlockId, ReplicaRecord>> List(BlockId first, size_t limit);
 
   std::string DataPath(BlockId id) const;
   std::string ChecksumsPath(BlockId id) const;
@@ -73,6 +85,7 @@ class Volume {
   void SyncOrRetire(const std::function<void()>& sync);
 
   const std::function<void(const File&)> sync_;
+  const uint64_t reserved_;
   DataFolder folder_;
   ReplicaIndex index_;
   std::atomic<bool> in_service_ = true;

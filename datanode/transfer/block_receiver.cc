@@ -12,6 +12,7 @@ namespace {
 
 using namespace std::chrono_literals;
 using transfer::PacketHeader;
+using Request = proto::WriteBlockRequest;
 
 constexpr int kLongestPipeline = 512;
 // Keeps the acknowledgements that downstream may owe within a socket's buffer, so that it never blocks on
@@ -49,6 +50,27 @@ void PrependOwnSuccess(proto::PacketAck& ack) {
   std::ranges::rotate(*ack.mutable_statuses(), ack.mutable_statuses()->end() - 1);
 }
 
+WriteIntent::Mode ModeOf(Request::Stage stage) {
+  switch (stage) {
+    case Request::CREATE:
+      return WriteIntent::Mode::kCreate;
+    case Request::APPEND:
+      return WriteIntent::Mode::kAppend;
+    // Bytes beyond those acknowledged are kept: the writer sends the same ones again, and they are skipped.
+    case Request::APPEND_RECOVERY:
+    case Request::STREAMING_RECOVERY:
+    case Request::CLOSE_RECOVERY:
+      return WriteIntent::Mode::kResume;
+    case Request::COPY_UNFINISHED:
+      return WriteIntent::Mode::kCopyUnfinished;
+    case Request::COPY_FINALIZED:
+      return WriteIntent::Mode::kCopyFinalized;
+    default:
+      throw Error(ErrorCode::kInvalidArgument,
+                  fmt::format("no write starts in stage {}", static_cast<int>(stage)));
+  }
+}
+
 }  // namespace
 
 BlockReceiver::BlockReceiver(TransferContext& context, transfer::Connection& upstream,
@@ -56,9 +78,6 @@ BlockReceiver::BlockReceiver(TransferContext& context, transfer::Connection& ups
     : context_(context), upstream_(upstream), request_(std::move(request)), wire_kind_(request_.checksum()) {
   const proto::BlockAccess& access = request_.header().access();
   context.tokens.Check(access.token(), access.block(), BlockRight::kWrite);
-  if (request_.stage() != proto::WriteBlockRequest::CREATE) {
-    throw Error(ErrorCode::kUnsupported, "appending to a block and recovering a pipeline are not supported");
-  }
   if (request_.downstream_size() >= kLongestPipeline) {
     throw Error(ErrorCode::kInvalidArgument,
                 fmt::format("a pipeline may have {} nodes at most", kLongestPipeline));
@@ -66,8 +85,19 @@ BlockReceiver::BlockReceiver(TransferContext& context, transfer::Connection& ups
   // What comes without checksums gets them here.
   const proto::ChecksumType type =
       wire_kind_.type() == proto::CHECKSUM_NONE ? proto::CHECKSUM_CRC32C : wire_kind_.type();
-  writer_.emplace(context.store, access.block().id(), access.block().stamp(),
-                  transfer::ChunkChecksums(type, wire_kind_.chunk_size()), buffer);
+  const uint64_t stamp = access.block().stamp();
+  writer_.emplace(
+      context.store,
+      WriteIntent{
+          .id = access.block().id(),
+          .stamp = request_.stage() == Request::CREATE ? stamp : std::max(stamp, request_.new_stamp()),
+          .kind = transfer::ChunkChecksums(type, wire_kind_.chunk_size()),
+          .mode = ModeOf(request_.stage()),
+          .oldest_stamp = stamp,
+          .length = request_.least_received(),
+          .interrupt = [this] { own_sockets_.Shutdown(); }},
+      buffer);
+  if (request_.stage() == Request::CLOSE_RECOVERY) Finalize(request_.least_received());
 }
 
 bool BlockReceiver::Run() {
@@ -86,7 +116,7 @@ bool BlockReceiver::Run() {
     ReportFailure(FailureAck(transfer::StatusFor(error.code()), error.what()));
     return false;
   }
-  downstream_entry_.reset();
+  downstream_entries_.clear();
   if (downstream_) context_.downstream.Keep(*downstream_);
   return true;
 }
@@ -102,7 +132,9 @@ bool BlockReceiver::SetUpPipeline() {
     try {
       downstream_ =
           context_.downstream.Start(next, transfer::Operation::kWriteBlock, request_, downstream_timeout_);
-      downstream_entry_.emplace(context_.sockets, downstream_->connection->socket());
+      for (OpenSockets* sockets : {&context_.sockets, &own_sockets_}) {
+        downstream_entries_.emplace_back(*sockets, downstream_->connection->socket());
+      }
       response.MergeFrom(downstream_->response);
     } catch (const Error& error) {
       response.set_status(proto::TRANSFER_ERROR);
@@ -155,21 +187,30 @@ void BlockReceiver::ReceivePacket() {
   if (downstream_) Forward(header, data);
 
   if (header.offset == held) {
-    writer_->Append(data.size(), checksums_);
+    // An appender may use another kind of checksum than the replica has.
+    writer_->Append(data.size(), wire_kind_ == writer_->kind() ? std::string_view(checksums_) : "");
   } else if (const uint64_t repeated = held - header.offset; repeated < data.size()) {
     // After a flush in the middle of a chunk, Java's client sends that chunk again from its start.
     std::memmove(room.data(), &room[repeated], room.size() - repeated);
     writer_->Append(room.size() - repeated);
   }
   if (header.last) {
-    writer_->Finalize();
-    finalized_ = true;
+    Finalize(header.offset + header.length);
   } else if (header.sync) {
     writer_->Sync();
   }
   linger_.NotePacket(!header.sync && header.length >= kShortestStreamingPacket &&
                      header.length % wire_kind_.chunk_size() == 0);
   unacknowledged_.push_back({header.sequence, writer_->received()});
+}
+
+void BlockReceiver::Finalize(uint64_t length) {
+  if (const uint64_t held = writer_->received().length; held != length) {
+    throw Error(ErrorCode::kInvalidArgument,
+                fmt::format("the writer ends the block at {} bytes, but this replica has {}", length, held));
+  }
+  writer_->Finalize();
+  finalized_ = true;
 }
 
 void BlockReceiver::Verify(const PacketHeader& header, std::string_view data) const {
@@ -237,7 +278,7 @@ proto::PacketAck BlockReceiver::ReadDownstreamAck() {
 void BlockReceiver::ReportFailure(const proto::PacketAck& ack) {
   log::Warning("the write of block {} from {} has failed: {}", request_.header().access().block().id(),
                upstream_.name(), ack.message());
-  downstream_entry_.reset();
+  downstream_entries_.clear();
   downstream_.reset();
   writer_.reset();
   upstream_.QueueMessage(ack);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <deque>
+#include <list>
 #include <optional>
 #include <string>
 
@@ -29,6 +30,7 @@ class BlockReceiver {
   };
 
   bool SetUpPipeline();
+  void Finalize(uint64_t length);
   void ReceivePacket();
   void Verify(const transfer::PacketHeader& header, std::string_view data) const;
   void Forward(const transfer::PacketHeader& header, std::string_view data);
@@ -42,9 +44,11 @@ class BlockReceiver {
   transfer::Connection& upstream_;
   proto::WriteBlockRequest request_;
   const transfer::ChunkChecksums wire_kind_;
+  OpenSockets own_sockets_;  // For a recovery to wake this thread.
+  const OpenSockets::Entry upstream_entry_{own_sockets_, upstream_.socket()};
   std::optional<ReplicaWriter> writer_;
   std::optional<transfer::Exchange> downstream_;
-  std::optional<OpenSockets::Entry> downstream_entry_;
+  std::list<OpenSockets::Entry> downstream_entries_;
   std::chrono::milliseconds downstream_timeout_{};
 
   std::deque<Unacknowledged> unacknowledged_;

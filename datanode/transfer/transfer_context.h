@@ -51,6 +51,7 @@ struct TransferContext {
   BlockTokens tokens;
   std::chrono::milliseconds timeout;       // For a peer that owes an answer or the rest of a message.
   std::chrono::milliseconds send_timeout;  // For a reader that takes no more bytes.
+  uint64_t repair_bytes_per_second;        // 0 for no limit.
   transfer::ConnectionPool downstream;
   OpenSockets sockets;
 };

@@ -6,8 +6,10 @@
 #include <sys/socket.h>
 
 #include "common/log.h"
+#include "datanode/transfer/block_checksum.h"
 #include "datanode/transfer/block_receiver.h"
 #include "datanode/transfer/block_sender.h"
+#include "datanode/transfer/replica_copier.h"
 
 namespace howdah::datanode {
 namespace {
@@ -76,8 +78,21 @@ class Session {
       answered_ = true;
       return operation == Operation::kReadBlock ? sender.SendPackets(buffer_) : sender.PassFiles(buffer_);
     }
+    if (operation == Operation::kBlockChecksum) {
+      return Answer(ChecksumBlock(context_, ReadRequest<proto::BlockChecksumRequest>()));
+    }
+    if (operation == Operation::kTransferBlock) {
+      return Answer(TransferBlock(context_, ReadRequest<proto::TransferBlockRequest>()));
+    }
     throw Error(ErrorCode::kUnsupported,
                 fmt::format("data transfer operation {} is not supported", static_cast<int>(operation)));
+  }
+
+  bool Answer(const proto::TransferResponse& response) {
+    answered_ = true;
+    connection_.QueueMessage(response);
+    connection_.Send();
+    return true;
   }
 
   template <typename Request>
@@ -108,6 +123,7 @@ TransferServer::TransferServer(const Config& config, ReplicaStore& store, BlockT
                .tokens = std::move(tokens),
                .timeout = transfer::TimeoutFrom(config),
                .send_timeout = config.GetDuration("dfs.datanode.socket.write.timeout", 8min, 1ms),
+               .repair_bytes_per_second = config.GetSize("dfs.datanode.data.transfer.bandwidthPerSec", 0),
                .downstream =
                    transfer::ConnectionPool(config.GetBool("dfs.datanode.use.datanode.hostname", false))},
       most_connections_(config.GetInt(kConnectionsSetting, 4096, 1)),

@@ -25,6 +25,7 @@ class TransferServer {
 
   const Endpoint& address() const { return listener_.address(); }
   size_t connection_count() const;
+  TransferContext& context() { return context_; }
 
  private:
   void Admit(Socket socket, bool is_local);

@@ -58,7 +58,7 @@ def test_reads_and_writes_need_a_genuine_token(data_port: tuple[str, int]) -> No
     [
         (b"GET / HTTP/1.1\r\n\r\n", b"data port"),
         (b"\xde\xad\xbe\xef", b"without SASL"),
-        (b"\x00\x1c\x55\x00", b"operation 85 is not supported"),
+        (b"\x00\x1c\x5a\x00", b"operation 90 is not supported"),
         (READ + b"\xff\xff\xff\xff\x07", b"the limit is"),
         (READ + b"\xff" * 12, b"malformed length"),
         (WRITE + delimited(b"rubbish"), b"malformed"),

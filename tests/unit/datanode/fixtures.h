@@ -29,6 +29,14 @@ void WaitUntil(Condition condition) {
   }
 }
 
+inline std::vector<datanode::VolumeOptions> VolumesAt(const std::string& path) { return {{.path = path}}; }
+
+inline datanode::Volume& VolumeOf(datanode::ReplicaStore& store) { return *store.volumes().all().front(); }
+
+inline proto::ReplicaState StateOf(datanode::ReplicaStore& store, uint64_t id) {
+  return store.Describe(VolumeOf(store), id).state();
+}
+
 inline void Append(datanode::ReplicaWriter& writer, std::string_view bytes) {
   bytes.copy(writer.Room(bytes.size()).data(), bytes.size());
   writer.Append(bytes.size());
@@ -36,7 +44,7 @@ inline void Append(datanode::ReplicaWriter& writer, std::string_view bytes) {
 
 inline void StoreReplica(datanode::ReplicaStore& store, uint64_t id, std::string_view bytes) {
   datanode::StagingBuffer buffer;
-  datanode::ReplicaWriter writer(store, id, kStamp, transfer::ChunkChecksums(), buffer);
+  datanode::ReplicaWriter writer(store, {.id = id, .stamp = kStamp}, buffer);
   Append(writer, bytes);
   writer.Finalize();
 }
@@ -53,7 +61,7 @@ inline std::string ReadReplica(datanode::ReplicaStore& store, uint64_t id) {
 
 inline size_t CountReplicaFiles(datanode::ReplicaStore& store) {
   return std::ranges::count_if(
-      std::filesystem::recursive_directory_iterator(store.volume().folder().path() + "/replicas"),
+      std::filesystem::recursive_directory_iterator(VolumeOf(store).folder().path() + "/replicas"),
       [](const auto& entry) { return entry.is_regular_file(); });
 }
 
@@ -73,13 +81,13 @@ inline proto::Block BlockOf(uint64_t id) {
 }
 
 struct TestDataNode {
-  explicit TestDataNode(Config config = {}) : store({.path = folder / "data"}) {
+  explicit TestDataNode(Config config = {}) : store(VolumesAt(folder / "data")) {
     config.Set("dfs.datanode.address", "127.0.0.1:0");
     server.emplace(config, store, BlockTokens(Key()));
     proto::DataNodeId& id = *info.mutable_id();
     id.set_ip("127.0.0.1");
     id.set_host("localhost");
-    id.set_uuid(store.volume().folder().storage_id());
+    id.set_uuid(VolumeOf(store).folder().storage_id());
     id.set_transfer_port(server->address().port);
     id.set_http_port(0);
     id.set_ipc_port(0);

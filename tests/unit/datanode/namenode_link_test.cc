@@ -106,7 +106,7 @@ struct LinkFixture {
                             .count_transfers = [] { return 0; },
                             .on_joined = [] {},
                             .on_refused = [this](const Error& error) { refusal.set_value(error.what()); }},
-        node.store);
+        node.server->context());
   }
 
   TestDataNode node;
@@ -126,7 +126,7 @@ TEST_CASE_METHOD(LinkFixture, "a DataNode reports everything in slices to each N
   }
   StoreReplica(node.store, 4, "bytes");
   namenode->AwaitChange(4, proto::REPLICA_FINALIZED);
-  CHECK(node.store.volume().folder().cluster_id() == "ours");
+  CHECK(VolumeOf(node.store).folder().cluster_id() == "ours");
 }
 
 TEST_CASE_METHOD(LinkFixture, "only its own cluster's newest epoch can make a DataNode delete") {
@@ -143,11 +143,11 @@ TEST_CASE_METHOD(LinkFixture, "only its own cluster's newest epoch can make a Da
 
   namenode->Order("ours", 5, {1});
   namenode->AwaitChange(1, proto::REPLICA_GONE);
-  CHECK(node.store.List(0, 1).empty());
+  CHECK(node.store.List(VolumeOf(node.store), 0, 1).empty());
 }
 
 TEST_CASE_METHOD(LinkFixture, "a DataNode does not join another cluster") {
-  node.store.volume().folder().JoinCluster("earlier");
+  VolumeOf(node.store).folder().JoinCluster("earlier");
   Link();
   std::future<std::string> reason = refusal.get_future();
   REQUIRE(reason.wait_for(20s) == std::future_status::ready);

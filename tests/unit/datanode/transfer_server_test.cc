@@ -106,7 +106,7 @@ struct PipelineFixture {
 
   void RequireEverywhere(std::string_view bytes, proto::ReplicaState state) {
     for (TestDataNode& node : nodes) {
-      REQUIRE(node.store.Describe(1).state() == state);
+      REQUIRE(StateOf(node.store, 1) == state);
       REQUIRE(node.store.VisibleLength(1, kStamp) == bytes.size());
       REQUIRE((ReadReplica(node.store, 1) == bytes));
     }
@@ -169,7 +169,7 @@ TEST_CASE_METHOD(PipelineFixture, "a pipeline names the node that failed") {
     CHECK(response.status() == proto::TRANSFER_ERROR);
     CHECK(response.first_bad_node() == nodes[dead].address());
     CHECK(peer.connection.AtEnd());
-    CHECK(nodes[0].store.Describe(1).state() == proto::REPLICA_GONE);
+    CHECK(StateOf(nodes[0].store, 1) == proto::REPLICA_GONE);
   }
   SECTION("part-way") {
     SetUp();
@@ -201,8 +201,7 @@ TEST_CASE_METHOD(PipelineFixture, "a bad packet ends the write with a reason, an
   const auto ack = peer.Receive<proto::PacketAck>();
   CHECK(ack.statuses(0) != proto::TRANSFER_OK);
   CHECK_THAT(ack.message(), Contains(reason));
-  for (TestDataNode& node : nodes)
-    WaitUntil([&] { return node.store.Describe(1).state() == proto::REPLICA_GONE; });
+  for (TestDataNode& node : nodes) WaitUntil([&] { return StateOf(node.store, 1) == proto::REPLICA_GONE; });
 }
 
 TEST_CASE_METHOD(PipelineFixture, "an idle write ends when its block is deleted") {
@@ -256,7 +255,8 @@ TEST_CASE("an operation that cannot be served gets a reason") {
 
   proto::WriteBlockRequest write = WriteRequest(2);
   write.set_stage(proto::WriteBlockRequest::APPEND);
-  expect(Operation::kWriteBlock, write, proto::TRANSFER_UNSUPPORTED, "not supported");
+  write.set_least_received(1);
+  expect(Operation::kWriteBlock, write, proto::TRANSFER_ERROR, "no replica of block 2");
   write = WriteRequest(2);
   *write.mutable_header() = HeaderFor(2, BlockRight::kRead);
   expect(Operation::kWriteBlock, write, proto::TRANSFER_BAD_TOKEN, "does not allow writing");
