@@ -52,8 +52,18 @@ Settings::Settings(const Config& config)
       read_locally(config.GetBool("howdah.client.read.local", true)),
       drop_behind(config.GetBool("dfs.client.cache.drop.behind.reads", false)),
       use_host_names(config.GetBool("dfs.client.use.datanode.hostname", false)),
+      replace_failed_nodes(config.GetBool("dfs.client.block.write.replace-datanode-on-failure.enable", true)),
       transfer_timeout(transfer::TimeoutFrom(config)),
       retry_time(config.GetDuration("howdah.client.retry.time", 30s, 1ms)) {}
+
+bool PollFor(std::chrono::milliseconds patience, const std::function<bool()>& is_done) {
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  for (auto delay = 1ms; !is_done(); delay = std::min(delay * 2, 500ms)) {
+    if (std::chrono::steady_clock::now() > deadline) return false;
+    std::this_thread::sleep_for(delay);
+  }
+  return true;
+}
 
 class Cluster::Lease {
  public:
@@ -103,6 +113,20 @@ Cluster::Cluster(const Endpoint& namenode, std::optional<auth::Token> token, con
 void Cluster::Call(std::string_view method, const rpc::Message& request, rpc::Message& response) {
   namenode_.Call(method, request, response, {.retry_for = has_answered_ ? settings_.retry_time : 0ms});
   has_answered_ = true;
+}
+
+void Cluster::CallOnceRecovered(std::string_view method, const rpc::Message& request,
+                                rpc::Message& response) {
+  const bool succeeded = PollFor(settings_.retry_time, [&] {
+    try {
+      Call(method, request, response);
+      return true;
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kRecoveryInProgress) throw;
+      return false;
+    }
+  });
+  if (!succeeded) Call(method, request, response);
 }
 
 std::shared_ptr<Cluster::Lease> Cluster::HoldLease() {

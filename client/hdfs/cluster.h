@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -27,9 +28,13 @@ struct Settings {
   bool read_locally;
   bool drop_behind;
   bool use_host_names;
+  bool replace_failed_nodes;
   std::chrono::milliseconds transfer_timeout;
   std::chrono::milliseconds retry_time;
 };
+
+// Asks again, less and less often, until `is_done` or the time is up. Returns the last answer.
+bool PollFor(std::chrono::milliseconds patience, const std::function<bool()>& is_done);
 
 class Cluster {
  public:
@@ -46,6 +51,9 @@ class Cluster {
     Call(method, request, response);
     return response;
   }
+
+  // As Call, but waits for a recovery of the file's lease to end.
+  void CallOnceRecovered(std::string_view method, const rpc::Message& request, rpc::Message& response);
 
   std::shared_ptr<Lease> HoldLease();
 

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include "client/hdfs/attribute_names.h"
 #include "client/hdfs/cluster.h"
 #include "client/hdfs/file_blocks.h"
+#include "client/hdfs/file_checksum.h"
 #include "client/hdfs/input_file.h"
 #include "client/hdfs/output_file.h"
 #include "common/auth/token_file.h"
@@ -97,7 +99,91 @@ class ClusterFileSystem final : public HdfsFileSystem {
   std::unique_ptr<InputFile> Open(const Path& path) override { return hdfs::OpenFile(cluster_, Own(path)); }
 
   std::unique_ptr<OutputFile> Create(const Path& path, const CreateOptions& options) override {
+    return CreateFlushable(path, options);
+  }
+
+  std::unique_ptr<HdfsOutputFile> CreateFlushable(const Path& path, const CreateOptions& options) override {
     return hdfs::CreateFile(cluster_, Own(path), options);
+  }
+
+  std::unique_ptr<HdfsOutputFile> Append(const Path& path) override {
+    return hdfs::AppendToFile(cluster_, Own(path));
+  }
+
+  void Truncate(const Path& path, uint64_t length) override {
+    auto request = About<proto::TruncateRequest>(path);
+    request.set_length(length);
+    request.set_client_name(cluster_.client_name());
+    proto::BoolResponse is_done;
+    cluster_.CallOnceRecovered("truncate", request, is_done);
+    if (!is_done.result()) AwaitClosed(path);
+  }
+
+  void RecoverLease(const Path& path) override {
+    auto request = About<proto::RecoverLeaseRequest>(path);
+    request.set_client_name(cluster_.client_name());
+    if (!cluster_.Call<proto::BoolResponse>("recoverLease", request).result()) AwaitClosed(path);
+  }
+
+  bool IsClosed(const Path& path) override {
+    return cluster_.Call<proto::BoolResponse>("isFileClosed", About<proto::PathRequest>(path)).result();
+  }
+
+  void Concat(const Path& target, const std::vector<Path>& sources) override {
+    proto::ConcatRequest request;
+    request.set_target(Own(target).location());
+    for (const Path& source : sources) request.add_sources(Own(source).location());
+    cluster_.Call<Nothing>("concat", request);
+  }
+
+  bool SetReplication(const Path& path, uint32_t replication) override {
+    auto request = About<proto::SetReplicationRequest>(path);
+    request.set_replication(replication);
+    return cluster_.Call<proto::BoolResponse>("setReplication", request).result();
+  }
+
+  FileChecksum Checksum(const Path& path, ChecksumMode mode) override {
+    return hdfs::ChecksumFile(cluster_, Own(path), mode);
+  }
+
+  ContentSummary Summarize(const Path& path) override {
+    const proto::ContentSummary summary =
+        cluster_.Call<proto::GetContentSummaryResponse>("getContentSummary", About<proto::PathRequest>(path))
+            .summary();
+    const auto quota = [](uint64_t limit) {
+      return limit == UINT64_MAX ? std::nullopt : std::optional(limit);
+    };
+    return {.length = summary.length(),
+            .files = summary.files(),
+            .folders = summary.folders(),
+            .space = summary.space(),
+            .name_quota = quota(summary.name_quota()),
+            .space_quota = quota(summary.space_quota())};
+  }
+
+  void SetAttribute(const Path& path, const std::string& name, const std::string& value) override {
+    auto request = About<proto::SetXAttrRequest>(path);
+    *request.mutable_attribute() = hdfs::AttributeNamed(name);
+    request.mutable_attribute()->set_value(value);
+    request.set_flags(proto::SetXAttrRequest::CREATE | proto::SetXAttrRequest::REPLACE);
+    cluster_.Call<Nothing>("setXAttr", request);
+  }
+
+  void RemoveAttribute(const Path& path, const std::string& name) override {
+    auto request = About<proto::RemoveXAttrRequest>(path);
+    *request.mutable_attribute() = hdfs::AttributeNamed(name);
+    cluster_.Call<Nothing>("removeXAttr", request);
+  }
+
+  std::map<std::string, std::string> GetAttributes(const Path& path,
+                                                   const std::vector<std::string>& names) override {
+    auto request = About<proto::GetXAttrsRequest>(path);
+    for (const std::string& name : names) *request.add_attributes() = hdfs::AttributeNamed(name);
+    const auto response = cluster_.Call<proto::XAttrsResponse>("getXAttrs", request);
+    std::map<std::string, std::string> values;
+    for (const proto::XAttr& attribute : response.attributes())
+      values[hdfs::NameOf(attribute)] = attribute.value();
+    return values;
   }
 
   void CreateFolders(const Path& path, std::optional<uint32_t> permission) override {
@@ -194,6 +280,15 @@ class ClusterFileSystem final : public HdfsFileSystem {
   }
 
  private:
+  void AwaitClosed(const Path& path) {
+    if (hdfs::PollFor(cluster_.settings().transfer_timeout, [&] { return IsClosed(path); })) return;
+    throw Error(
+        ErrorCode::kUnavailable,
+        fmt::format("{} is still open: the NameNode waits for the DataNodes that hold its last block, so "
+                    "start those that are stopped",
+                    Printable(path.ToString())));
+  }
+
   Path Own(const Path& path) const {
     if (path.scheme() == "hdfs" && path.authority() == authority_) return path;
     throw Error(ErrorCode::kInvalidPath, fmt::format("{} is not on the file system hdfs://{}",

@@ -82,8 +82,9 @@ class HdfsInputFile final : public InputFile {
     try {
       return ReadWith(*open->second.reader, piece);
     } catch (const Error& error) {
-      // A DataNode drops a stream that lies idle, so a lost connection deserves a second try.
-      if (error.code() != ErrorCode::kUnavailable)
+      // A DataNode drops a stream that lies idle, and a truncation makes open files look damaged. So those
+      // deserve a second try.
+      if (error.code() != ErrorCode::kUnavailable && error.code() != ErrorCode::kCorrupt)
         NoteFailure(piece.block, open->second.node, error, failures);
       open_.erase(open);
       return std::nullopt;

@@ -3,29 +3,26 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <thread>
 
-#include "client/hdfs/pipeline.h"
+#include "client/hdfs/block_writer.h"
 #include "common/proto/client_protocol.pb.h"
 #include "common/text.h"
 
 namespace howdah::hdfs {
 namespace {
 
-using namespace std::chrono_literals;
-
 constexpr int kMostPipelinesPerBlock = 8;
-// From this size on, a caller's bytes go to the socket without being gathered first.
-constexpr size_t kShortestUncopiedWrite = 128 << 10;
 
-class HdfsOutputFile final : public OutputFile {
+using Then = BlockWriter::Then;
+
+class FileWriter final : public HdfsOutputFile {
  public:
-  HdfsOutputFile(Cluster& cluster, Path path, uint64_t file_id, uint64_t block_size)
-      : cluster_(cluster),
-        path_(std::move(path)),
-        file_id_(file_id),
-        block_size_(block_size),
-        lease_(cluster.HoldLease()) {}
+  explicit FileWriter(LeasedFile file)
+      : file_(std::move(file)), cluster_(file_.cluster), lease_(cluster_.HoldLease()) {}
+
+  void ContinueBlock(const proto::LocatedBlock& last) {
+    Guard([&] { block_.emplace(file_, last, BlockWriter::Start::kAppend, spares_); });
+  }
 
   void Write(std::string_view bytes) override {
     Guard([&] {
@@ -33,10 +30,18 @@ class HdfsOutputFile final : public OutputFile {
     });
   }
 
+  void Flush() override {
+    Guard([&] { FlushWith(Then::kGoOn); });
+  }
+
+  void Sync() override {
+    Guard([&] { FlushWith(Then::kSync); });
+  }
+
   void Close() override {
     if (closed_) return;
     Guard([&] {
-      if (pipeline_ || !gathered_.empty()) Send(gathered_, true);
+      if (block_ || !gathered_.empty()) Send(Then::kEndBlock);
       Complete();
     });
     closed_ = true;
@@ -53,44 +58,44 @@ class HdfsOutputFile final : public OutputFile {
       step();
     } catch (const Error& error) {
       failure_.emplace(error.code(),
-                       fmt::format("cannot write {}: {}", Printable(path_.ToString()), error.what()));
-      pipeline_.reset();
+                       fmt::format("cannot write {}: {}", Printable(file_.path.ToString()), error.what()));
+      block_.reset();
       lease_.reset();
       throw Error(*failure_);
     }
   }
 
   size_t WriteSome(std::string_view bytes) {
-    const transfer::ChunkChecksums& kind = cluster_.settings().checksums;
-    const uint64_t block_room = block_size_ - (pipeline_ ? pipeline_->block().length() : 0);
-    const size_t packet_room = std::min<uint64_t>(cluster_.settings().packet_size, block_room);
-    const bool is_large = kind.RoundDown(bytes.size()) >= kShortestUncopiedWrite;
-    if (is_large && gathered_.empty()) {
-      const size_t count = std::min<uint64_t>(packet_room, kind.RoundDown(bytes.size()));
-      Send(bytes.substr(0, count), count == block_room);
-      return count;
-    }
-    const size_t goal = is_large ? kind.RoundUp(gathered_.size()) : packet_room;
-    const size_t count = std::min(bytes.size(), goal - gathered_.size());
+    const Settings& settings = cluster_.settings();
+    const uint64_t sent = block_ ? block_->block().length() : 0;
+    const uint64_t block_room = file_.block_size - sent;
+    // After an append or a flush, a packet of its own fills the chunk.
+    const uint64_t chunk_room = settings.checksums.RoundUp(sent) - sent;
+    const size_t packet_size = std::min(block_room, chunk_room > 0 ? chunk_room : settings.packet_size);
+    const size_t count = std::min(bytes.size(), packet_size - gathered_.size());
     gathered_.append(bytes, 0, count);
-    if (gathered_.size() == goal) {
-      Send(gathered_, goal == block_room);
-      gathered_.clear();
-    }
+    if (gathered_.size() == packet_size) Send(packet_size == block_room ? Then::kEndBlock : Then::kGoOn);
     return count;
   }
 
-  void Send(std::string_view packet, bool ends_block) {
-    if (!pipeline_) StartBlock();
-    try {
-      if (!ends_block) return pipeline_->Send(packet);
-      pipeline_->Finish(packet);
-    } catch (const PipelineError& error) {
-      throw Error(error.code(), fmt::format("block {} failed part-way, at {}; write the file again",
-                                            pipeline_->block().id(), error.what()));
-    }
-    previous_ = pipeline_->block();
-    pipeline_.reset();
+  void Send(Then then) {
+    if (!block_) StartBlock();
+    block_->Send(gathered_, then);
+    if (then != Then::kEndBlock) return;
+    block_->Drain();
+    previous_ = block_->block();
+    block_.reset();
+  }
+
+  void FlushWith(Then then) {
+    if (!gathered_.empty() || (block_ && then == Then::kSync)) Send(then);
+    if (block_) block_->Drain();
+    const std::optional<proto::Block> last = block_ ? block_->block() : previous_;
+    // Once for each block, this proves that the lease still holds: a recovery drops a block that no node has.
+    if (!last || std::exchange(confirmed_block_, last->id()) == last->id()) return;
+    auto request = file_.NewRequest<proto::FsyncRequest>();
+    if (then == Then::kSync) request.set_last_block_length(static_cast<int64_t>(last->length()));
+    cluster_.Call<proto::Nothing>("fsync", request);
   }
 
   void StartBlock() {
@@ -101,35 +106,26 @@ class HdfsOutputFile final : public OutputFile {
         block = AddBlock();
       } catch (const Error&) {
         if (!failures.empty()) break;  // Those say more than "no DataNode is left".
-        if (excluded_.empty()) throw;
-        excluded_.Clear();  // Nodes that failed earlier blocks may be back.
+        if (file_.excluded.empty()) throw;
+        file_.excluded.Clear();  // Nodes that failed earlier blocks may be back.
         continue;
       }
       try {
-        pipeline_.emplace(cluster_, block);
+        block_.emplace(file_, block, BlockWriter::Start::kNew, spares_);
         return;
-      } catch (const PipelineError& error) {
+      } catch (const transfer::PipelineError& error) {
         failures += fmt::format("; {}", error.what());
-        *excluded_.Add() = error.node();
+        *file_.excluded.Add() = error.node();
         Abandon(block.block());
       }
     }
     throw Error(ErrorCode::kUnavailable, "no DataNode would take its next block" + failures);
   }
 
-  template <typename Request>
-  Request RequestForFile() const {
-    Request request;
-    request.set_path(path_.location());
-    request.set_client_name(cluster_.client_name());
-    request.set_file_id(file_id_);
-    return request;
-  }
-
   proto::LocatedBlock AddBlock() {
-    auto request = RequestForFile<proto::AddBlockRequest>();
+    auto request = file_.NewRequest<proto::AddBlockRequest>();
     if (previous_) *request.mutable_previous() = *previous_;
-    *request.mutable_excluded() = excluded_;
+    *request.mutable_excluded() = file_.excluded;
     auto response = cluster_.Call<proto::LocatedBlockResponse>("addBlock", request);
     if (response.block().nodes().empty())
       throw Error(ErrorCode::kUnavailable, "the NameNode offered no DataNode");
@@ -137,42 +133,36 @@ class HdfsOutputFile final : public OutputFile {
   }
 
   void Abandon(const proto::Block& block) {
-    auto request = RequestForFile<proto::AbandonBlockRequest>();
+    auto request = file_.NewRequest<proto::AbandonBlockRequest>();
     *request.mutable_block() = block;
     cluster_.Call<proto::Nothing>("abandonBlock", request);
   }
 
   void Complete() {
-    auto request = RequestForFile<proto::CompleteRequest>();
+    auto request = file_.NewRequest<proto::CompleteRequest>();
     if (previous_) *request.mutable_last() = *previous_;
-    const auto deadline = std::chrono::steady_clock::now() + cluster_.settings().transfer_timeout;
-    for (auto delay = 1ms; !cluster_.Call<proto::BoolResponse>("complete", request).result();) {
-      if (std::chrono::steady_clock::now() > deadline) {
-        throw Error(ErrorCode::kUnavailable,
-                    "the DataNodes have not reported its blocks to the NameNode; see their logs");
-      }
-      std::this_thread::sleep_for(delay);
-      delay = std::min(delay * 2, 500ms);
-    }
+    const auto is_closed = [&] { return cluster_.Call<proto::BoolResponse>("complete", request).result(); };
+    if (PollFor(cluster_.settings().transfer_timeout, is_closed)) return;
+    throw Error(ErrorCode::kUnavailable,
+                "the DataNodes have not reported its blocks to the NameNode; see their logs");
   }
 
+  LeasedFile file_;
   Cluster& cluster_;
-  const Path path_;
-  const uint64_t file_id_;
-  const uint64_t block_size_;
   std::shared_ptr<Cluster::Lease> lease_;
 
   std::string gathered_;  // The start of the next packet.
-  std::optional<Pipeline> pipeline_;
+  std::vector<std::string> spares_;
+  std::optional<BlockWriter> block_;
   std::optional<proto::Block> previous_;
-  google::protobuf::RepeatedPtrField<proto::DataNodeInfo> excluded_;
+  std::optional<uint64_t> confirmed_block_;
   std::optional<Error> failure_;
   bool closed_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<OutputFile> CreateFile(Cluster& cluster, const Path& path, const CreateOptions& options) {
+std::unique_ptr<HdfsOutputFile> CreateFile(Cluster& cluster, const Path& path, const CreateOptions& options) {
   const Settings& settings = cluster.settings();
   const uint64_t block_size = options.block_size != 0 ? options.block_size : settings.block_size;
   if (block_size == 0 || block_size % settings.checksums.chunk_size() != 0) {
@@ -190,7 +180,26 @@ std::unique_ptr<OutputFile> CreateFile(Cluster& cluster, const Path& path, const
   request.set_replication(options.replication != 0 ? options.replication : settings.replication);
   request.set_block_size(block_size);
   const auto response = cluster.Call<proto::FileStatusResponse>("create", request);
-  return std::make_unique<HdfsOutputFile>(cluster, path, response.status().id(), block_size);
+  return std::make_unique<FileWriter>(
+      LeasedFile{cluster, path, response.status().id(), block_size, request.replication()});
+}
+
+std::unique_ptr<HdfsOutputFile> AppendToFile(Cluster& cluster, const Path& path) {
+  proto::AppendRequest request;
+  request.set_path(path.location());
+  request.set_client_name(cluster.client_name());
+  request.set_flags(proto::CreateRequest::APPEND);
+  proto::AppendResponse response;
+  cluster.CallOnceRecovered("append", request, response);
+  const proto::FileStatus& status = response.status();
+  if (status.block_size() <= response.last_block().block().length()) {
+    throw Error(ErrorCode::kIo, fmt::format("cannot append to {}: the NameNode offered a block with no room",
+                                            Printable(path.ToString())));
+  }
+  auto writer = std::make_unique<FileWriter>(
+      LeasedFile{cluster, path, status.id(), status.block_size(), status.replication()});
+  if (response.has_last_block()) writer->ContinueBlock(response.last_block());
+  return writer;
 }
 
 }  // namespace howdah::hdfs

@@ -93,10 +93,10 @@ def test_writes_leave_out_a_dead_datanode(new_cluster: ClusterFactory, seed: int
     assert cluster.read("/f") == data
 
 
-def test_a_datanode_that_dies_under_a_write_is_named(new_cluster: ClusterFactory) -> None:
+def test_datanodes_that_all_die_under_a_write_are_named(new_cluster: ClusterFactory) -> None:
     cluster = new_cluster()
     with start_upload(cluster, "/f", bytes(4 * MIB)) as upload:
-        cluster.kill("datanode2")
+        cluster.kill(*DATANODES)
         _, error = upload.communicate(b"the rest")
     assert upload.returncode != 0
     assert f"DataNode {cluster.nodes()['datanode2'].data}" in error.decode()

@@ -29,6 +29,17 @@ class OneFileCluster {
       blocks_.pop_back();
       return proto::Nothing();
     });
+    Handle<proto::UpdateBlockForPipelineRequest>("updateBlockForPipeline", [this](const auto&) {
+      proto::LocatedBlockResponse response;
+      *response.mutable_block() = blocks_.back();
+      response.mutable_block()->mutable_block()->set_stamp(++last_stamp_);
+      return response;
+    });
+    Handle<proto::UpdatePipelineRequest>("updatePipeline", [this](const auto& request) {
+      blocks_.back().clear_nodes();
+      for (const auto& node : request.nodes()) *blocks_.back().add_nodes()->mutable_id() = node;
+      return proto::Nothing();
+    });
     Handle<proto::CompleteRequest>("complete", [this](const auto& request) {
       if (request.has_last()) *blocks_.back().mutable_block() = request.last();
       proto::BoolResponse response;
@@ -124,6 +135,7 @@ class OneFileCluster {
 
   std::vector<proto::LocatedBlock> blocks_;
   uint64_t last_id_ = 0;
+  uint64_t last_stamp_ = kStamp;
   rpc::Server server_{{.role = "NameNode", .address = {"127.0.0.1", 0}}};
 };
 
@@ -167,7 +179,7 @@ TEST_CASE_METHOD(OneFileCluster, "a reader gets past bad replicas") {
   const std::string bytes = RandomBytes(kBlockSize + 100);
   Write(*files, bytes);
   const auto flip = [](TestDataNode& node) {
-    File::Open(node.store.volume().DataPath(1), O_WRONLY).WriteAt(700'000, "flipped");
+    File::Open(VolumeOf(node.store).DataPath(1), O_WRONLY).WriteAt(700'000, "flipped");
   };
 
   SECTION("and reports the corrupt one") {
@@ -183,10 +195,10 @@ TEST_CASE_METHOD(OneFileCluster, "a reader gets past bad replicas") {
   SECTION("or names the file, the block and what was wrong with each") {
     nodes[0].server.reset();
     flip(nodes[1]);
-    std::filesystem::resize_file(nodes[2].store.volume().DataPath(1), 0);
+    std::filesystem::resize_file(VolumeOf(nodes[2].store).DataPath(1), 0);
     for (const std::string& words :
          {path().ToString(), std::string("block 1 "), nodes[0].address(), std::string("dfs.datanode.address"),
-          nodes[1].address() + ": the bytes", nodes[2].address(), std::string("cut short")}) {
+          nodes[1].address() + ": the bytes", nodes[2].address(), std::string("is corrupt")}) {
       ExpectError(ErrorCode::kUnavailable, words, [&] { Read(*files); });
     }
   }
@@ -215,13 +227,22 @@ TEST_CASE_METHOD(OneFileCluster, "a writer and dead DataNodes") {
     CHECK((Read(*files) == bytes));
     for (const BlockLocation& block : files->Locate(path())) CHECK(block.replicas.size() == 2);
   }
-  SECTION("one that dies part-way is named, by that call and by Close") {
+  SECTION("one that dies part-way is left behind") {
+    const size_t before = GENERATE(kBlockSize / 2, kBlockSize - 1);
+    const auto output = files->Create(path());
+    output->Write(bytes.substr(0, before));
+    nodes[dead].server.reset();
+    output->Write(bytes.substr(before));
+    output->Close();
+    CHECK((Read(*files) == bytes));
+    for (const BlockLocation& block : files->Locate(path())) CHECK(block.replicas.size() == 2);
+  }
+  SECTION("if all die part-way, they are named by that call and by Close") {
     const auto output = files->Create(path());
     output->Write(bytes.substr(0, kBlockSize / 2));
-    nodes[dead].server.reset();
-    const std::string words = "part-way, at DataNode " + nodes[dead].address();
-    CHECK_THROWS_WITH(output->Write(bytes), Catch::Contains(words));
-    CHECK_THROWS_WITH(output->Close(), Catch::Contains(words));
+    for (TestDataNode& node : nodes) node.server.reset();
+    CHECK_THROWS_WITH(output->Write(bytes), Catch::Contains(nodes[dead].address()));
+    CHECK_THROWS_WITH(output->Close(), Catch::Contains(nodes[dead].address()));
   }
   SECTION("with none left, the error has each address and the setting") {
     for (TestDataNode& node : nodes) node.server.reset();
