@@ -36,9 +36,17 @@ use_python_tools() {
   PATH=$(cached_folder python tests/requirements.txt install_python_tools)/bin:$PATH
 }
 
-# Tells the tests where Hadoop's client is.
+# Tells the tests where Hadoop's client and servers are.
 use_hadoop_jars() {
   install_packages interop
   HOWDAH_HADOOP_JARS=$(cached_folder hadoop tests/interop/pom.xml install_jars)
   export HOWDAH_HADOOP_JARS
+}
+
+# Tells the tests where Hadoop, its contract tests, and Spark and the other Python clients are.
+use_interop_clients() {
+  use_hadoop_jars
+  HOWDAH_CONTRACT_JARS=$(cached_folder contract tests/interop/contract/pom.xml install_jars)
+  HOWDAH_PYTHON_CLIENTS=$(cached_folder clients tests/interop/requirements.txt install_python_tools)
+  export HOWDAH_CONTRACT_JARS HOWDAH_PYTHON_CLIENTS
 }

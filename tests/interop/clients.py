@@ -32,9 +32,41 @@ def class_path(conf: Path) -> str:
     return f"{conf}:{installed('HOWDAH_HADOOP_JARS')}/*"
 
 
-def java(cluster: Servers, *arguments: Argument, stdin: bytes = b"", timeout: float = 300) -> Result:
-    command = ("java", *QUICK_START, "-cp", class_path(cluster.conf), *arguments)
-    return run(*command, stdin=stdin, env=UTF_8, timeout=timeout)
+def java(
+    cluster: Servers,
+    *arguments: Argument,
+    stdin: bytes = b"",
+    timeout: float = 300,
+    classes: Path | None = None,
+) -> Result:
+    path = class_path(cluster.conf) + (f":{classes}" if classes else "")
+    return run("java", *QUICK_START, "-cp", path, *arguments, stdin=stdin, env=UTF_8, timeout=timeout)
+
+
+def javac(classes: Path, path: str, *sources: Path) -> None:
+    run(
+        "javac",
+        *(f"-J{option}" for option in QUICK_START),
+        "-proc:none",
+        "-cp",
+        path,
+        "-d",
+        classes,
+        *sources,
+    )
+
+
+def python_client(
+    cluster: Servers, name: str, *arguments: Argument, env: dict[str, str] | None = None
+) -> Result:
+    """Runs a program of python/ where Spark, pyarrow and hdfs-native are installed."""
+    python = installed("HOWDAH_PYTHON_CLIENTS") / "bin/python"
+    environment = {
+        "HADOOP_CONF_DIR": str(cluster.conf),
+        "AWS_EC2_METADATA_DISABLED": "true",  # Or pyarrow's S3 library may look for a cloud's metadata server.
+    }
+    program = Path(__file__).with_name("python") / name
+    return run(python, program, *arguments, env=UTF_8 | environment | (env or {}), timeout=600)
 
 
 def fs_shell(cluster: Servers, *arguments: Argument, stdin: bytes = b"") -> Result:
@@ -48,6 +80,6 @@ def fs_shell_batch(cluster: Servers, commands: Sequence[Sequence[str]]) -> list[
     return [(text, int(status)) for text, status in re.findall(r"([^\0]*)\0(\d+)\n", result.text)]
 
 
-def go_client(cluster: Servers, *arguments: Argument) -> Result:
+def go_client(cluster: Servers, *arguments: Argument, check: bool = True) -> Result:
     # By its full name: Hadoop's own program is called hdfs too.
-    return run("/usr/bin/hdfs", *arguments, env={"HADOOP_CONF_DIR": str(cluster.conf)})
+    return run("/usr/bin/hdfs", *arguments, env={"HADOOP_CONF_DIR": str(cluster.conf)}, check=check)
