@@ -63,7 +63,7 @@ def python_client(
     python = installed("HOWDAH_PYTHON_CLIENTS") / "bin/python"
     environment = {
         "HADOOP_CONF_DIR": str(cluster.conf),
-        "AWS_EC2_METADATA_DISABLED": "true",  # Or pyarrow's S3 library may look for a cloud's metadata server.
+        "AWS_EC2_METADATA_DISABLED": "true",  # Or pyarrow may look for a cloud's metadata server.
     }
     program = Path(__file__).with_name("python") / name
     return run(python, program, *arguments, env=UTF_8 | environment | (env or {}), timeout=600)

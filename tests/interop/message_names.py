@@ -1,6 +1,6 @@
 """Which of Hadoop's messages each of ours stands for. Hadoop's names are given without their `Proto`.
 
-A message needs no entry if Hadoop's has the same name, or if it is the type of a field of one that is matched.
+A message needs no entry if Hadoop's has the same name, or if it is a matched message's field.
 """
 
 
@@ -42,8 +42,8 @@ COUNTERPARTS = {
     "Nothing": calls("Request", "GetServerDefaults GetFsStatus GetStoragePolicies Msync")
     + calls(
         "Response",
-        "CheckAccess SetXAttr RemoveXAttr Rename2 Concat SetPermission SetOwner SetTimes SetQuota AbandonBlock "
-        "UpdatePipeline Fsync RenewLease ReportBadBlocks GetErasureCodingPolicy GetEZForPath Msync",
+        "CheckAccess SetXAttr RemoveXAttr Rename2 Concat SetPermission SetOwner SetTimes SetQuota "
+        "AbandonBlock UpdatePipeline Fsync RenewLease ReportBadBlocks GetErasureCodingPolicy GetEZForPath Msync",
     ),
     "BoolResponse": calls(
         "Response", "Mkdirs Complete Rename Delete IsFileClosed Truncate SetReplication RecoverLease"
