@@ -43,7 +43,8 @@ COUNTERPARTS = {
     + calls(
         "Response",
         "CheckAccess SetXAttr RemoveXAttr Rename2 Concat SetPermission SetOwner SetTimes SetQuota "
-        "AbandonBlock UpdatePipeline Fsync RenewLease ReportBadBlocks GetErasureCodingPolicy GetEZForPath Msync",
+        "AbandonBlock UpdatePipeline Fsync RenewLease ReportBadBlocks GetErasureCodingPolicy "
+        "GetEZForPath Msync",
     ),
     "BoolResponse": calls(
         "Response", "Mkdirs Complete Rename Delete IsFileClosed Truncate SetReplication RecoverLease"
