@@ -27,6 +27,8 @@ class ScriptedNameNode {
       response.set_cluster_id(cluster);
       response.set_pool_id("pool");
       response.set_epoch(orders_.epoch());
+      response.set_incarnation(orders_.incarnation());
+      response.set_is_behind(is_behind);
       return response;
     });
     Handle<proto::HeartbeatRequest>("heartbeat", [this](const auto&) {
@@ -49,17 +51,19 @@ class ScriptedNameNode {
 
   const Endpoint& address() const { return server_.address(); }
 
-  void Order(const std::string& cluster, uint64_t epoch, const std::vector<BlockId>& deletions) {
+  void Order(const std::string& cluster, uint64_t epoch, const std::vector<BlockId>& deletions,
+             uint64_t incarnation = 1) {
     const std::lock_guard lock(mutex_);
     orders_.Clear();
     orders_.set_cluster_id(cluster);
     orders_.set_epoch(epoch);
+    orders_.set_incarnation(incarnation);
     for (const BlockId id : deletions) *orders_.add_deletions() = DeletionOf(id);
     heartbeats_ = 0;
   }
 
   void AwaitOrdersHandled() {
-    Await([this] { return heartbeats_ >= 2; });
+    Await([this] { return heartbeats_ >= 3; });
   }
   void AwaitChange(BlockId id, proto::ReplicaState state) {
     Await([&] { return changes_[id] == state; });
@@ -68,6 +72,8 @@ class ScriptedNameNode {
     Await([this] { return slices_.ends_with("end]"); });
     return slices_;
   }
+
+  std::atomic<bool> is_behind = false;
 
  private:
   template <typename Request, typename Handler>
@@ -129,7 +135,7 @@ TEST_CASE_METHOD(LinkFixture, "a DataNode reports everything in slices to each N
   CHECK(VolumeOf(node.store).folder().cluster_id() == "ours");
 }
 
-TEST_CASE_METHOD(LinkFixture, "only its own cluster's newest epoch can make a DataNode delete") {
+TEST_CASE_METHOD(LinkFixture, "only its own cluster's newest NameNode can make a DataNode delete") {
   StoreReplica(node.store, 1, "bytes");
   Link();
   namenode->AwaitOrdersHandled();
@@ -139,9 +145,17 @@ TEST_CASE_METHOD(LinkFixture, "only its own cluster's newest epoch can make a Da
   namenode->AwaitOrdersHandled();
   namenode->Order("theirs", 6, {1});
   namenode->AwaitOrdersHandled();
+  namenode->Order("ours", 5, {1}, 2);  // Restored, and restarted until it has caught up.
+  namenode->AwaitOrdersHandled();
+  namenode->is_behind = true;
+  namenode->Order("ours", 7, {1}, 3);
+  namenode->AwaitOrdersHandled();
+  link.reset();
+  namenode->is_behind = false;
   CHECK(ReadReplica(node.store, 1) == "bytes");
 
   namenode->Order("ours", 5, {1});
+  Link();
   namenode->AwaitChange(1, proto::REPLICA_GONE);
   CHECK(node.store.List(VolumeOf(node.store), 0, 1).empty());
 }

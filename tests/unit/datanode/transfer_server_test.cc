@@ -104,6 +104,24 @@ struct PipelineFixture {
     return peer.Ask(Operation::kWriteBlock, request);
   }
 
+  // Over a new connection, while the old one stays open.
+  proto::TransferResponse Reopen(proto::WriteBlockRequest::Stage stage, uint64_t length, uint64_t new_stamp) {
+    proto::WriteBlockRequest request = WriteRequest(1);
+    *request.add_downstream() = nodes[1].info;
+    *request.add_downstream() = nodes[2].info;
+    request.set_stage(stage);
+    request.set_least_received(length);
+    request.set_most_received(length);
+    request.set_new_stamp(new_stamp);
+    earlier_peers.push_back(std::exchange(peer, Peer(nodes[0])));
+    return peer.Ask(Operation::kWriteBlock, request);
+  }
+
+  void Deliver(PacketHeader header, std::string_view data = "") {
+    peer.Send(header, data);
+    REQUIRE(peer.Acknowledgement(header.sequence) == all_well);
+  }
+
   void RequireEverywhere(std::string_view bytes, proto::ReplicaState state) {
     for (TestDataNode& node : nodes) {
       REQUIRE(StateOf(node.store, 1) == state);
@@ -114,6 +132,7 @@ struct PipelineFixture {
 
   std::array<TestDataNode, 3> nodes;
   Peer peer{nodes[0]};
+  std::vector<Peer> earlier_peers;
   const Statuses all_well = Statuses(3, proto::TRANSFER_OK);
 };
 
@@ -145,6 +164,44 @@ TEST_CASE_METHOD(PipelineFixture, "a pipeline takes the packets that stock clien
   peer.Send({.offset = bytes.size(), .sequence = ++sequence, .last = true});
   CHECK(peer.Acknowledgement(sequence) == all_well);
   RequireEverywhere(bytes, proto::REPLICA_FINALIZED);
+}
+
+TEST_CASE_METHOD(PipelineFixture, "a pipeline is set up again in each stage that stock clients use") {
+  using Request = proto::WriteBlockRequest;
+  const size_t size = GENERATE(700, 100'000);
+  const std::string bytes = RandomBytes(size + 10);
+  SetUp();
+  Deliver({}, bytes.substr(0, size));
+  const auto finish_from = [&](size_t offset) {
+    Deliver({.offset = offset}, bytes.substr(offset));
+    Deliver({.offset = bytes.size(), .sequence = 1, .last = true});
+    RequireEverywhere(bytes, proto::REPLICA_FINALIZED);
+  };
+
+  SECTION("streaming recovery stops the old writer, and skips bytes that come again") {
+    CHECK_THAT(Reopen(Request::STREAMING_RECOVERY, 0, kStamp).message(), Contains("has a writer"));
+    REQUIRE(Reopen(Request::STREAMING_RECOVERY, 512, kStamp + 1).status() == proto::TRANSFER_OK);
+    finish_from(512);
+    for (TestDataNode& node : nodes) CHECK(node.store.Open(1, kStamp + 1, 0).length == bytes.size());
+  }
+  SECTION("a replica that lacks acknowledged bytes is refused") {
+    CHECK_THAT(Reopen(Request::STREAMING_RECOVERY, size + 1, kStamp + 1).message(), Contains("too short"));
+  }
+  SECTION("close recovery needs no packet") {
+    if (GENERATE(false, true)) Deliver({.offset = size, .sequence = 1, .last = true});
+    REQUIRE(Reopen(Request::CLOSE_RECOVERY, size, kStamp + 1).status() == proto::TRANSFER_OK);
+    RequireEverywhere(bytes.substr(0, size), proto::REPLICA_FINALIZED);
+  }
+  SECTION("a finalized replica") {
+    Deliver({.offset = size, .sequence = 1, .last = true});
+    CHECK_THAT(Reopen(Request::APPEND, size - 1, kStamp).message(), Contains("is longer"));
+    // Go and Rust append under the old stamp, and Rust mends a close as it does a stream.
+    const auto [stage, stamp] = GENERATE(
+        std::pair(Request::APPEND, kStamp), std::pair(Request::APPEND, kStamp + 1),
+        std::pair(Request::APPEND_RECOVERY, kStamp + 1), std::pair(Request::STREAMING_RECOVERY, kStamp + 1));
+    REQUIRE(Reopen(stage, size, stamp).status() == proto::TRANSFER_OK);
+    finish_from(size);
+  }
 }
 
 TEST_CASE_METHOD(PipelineFixture, "a long run of packets is acknowledged in order") {
