@@ -10,8 +10,8 @@ namespace howdah::mapreduce {
 int64_t& Counters::operator()(std::string_view group, std::string_view name) {
   constexpr size_t kLongestName = 1000;
   Name key(group, name);
-  if (!values_.contains(key) &&
-      (values_.size() == kMostCounters || group.size() + name.size() > kLongestName)) {
+  const bool is_new_own = group != kJobGroup && group != kFrameworkGroup && !values_.contains(key);
+  if (is_new_own && (++own_counters_ > kMostCounters || group.size() + name.size() > kLongestName)) {
     throw Error(ErrorCode::kInvalidArgument,
                 fmt::format("cannot add the counter {}: a job may have {} counters, with names of {} bytes",
                             Quoted(name), kMostCounters, kLongestName));

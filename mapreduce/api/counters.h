@@ -26,6 +26,7 @@ class Counters {
 
  private:
   std::map<Name, int64_t> values_;
+  size_t own_counters_ = 0;  // Those of the job's code, which the limit is for.
 };
 
 }  // namespace howdah::mapreduce

@@ -69,7 +69,8 @@ class Emitter {
     } else {
       group_end = key_end = Codec<Key>::template Encode<true>(key, start);
     }
-    const uint32_t partition = partitions_ == 1 ? 0 : PartitionOf(key, value, {start, group_end});
+    const uint32_t partition =
+        partitions_ == 1 ? 0 : PartitionOf(key, value, {start, Traits::kSplitsTies ? key_end : group_end});
     const char* const end = Codec<Value>::template Encode<true>(value, key_end);
     const Record record{start, static_cast<uint32_t>(key_end - start), static_cast<uint32_t>(end - key_end)};
     record.WriteHeader(header, header_size);
@@ -85,7 +86,7 @@ class Emitter {
     } else if constexpr (Traits::kOrder == Order::kWithinParts) {
       return Uint128{HashBytes(group)} * partitions_ >> 64;
     } else {
-      return ranges_.RangeOf < Traits::kOrder == Order::kAcrossPartsSplittingTies > (group);
+      return ranges_.RangeOf<Traits::kSplitsTies>(group);
     }
   }
 

@@ -1,6 +1,10 @@
 #include "mapreduce/api/errors.h"
 
+#include <cstdio>
+
 namespace howdah::mapreduce {
+
+void Tell(const std::string& text) { std::fputs(text.c_str(), stderr); }
 
 Error CurrentError() {
   try {

@@ -17,6 +17,9 @@ class BadRecord : public Error {
 // The exception being handled, whatever its type, as an Error.
 Error CurrentError();
 
+// Writes to standard error. If nobody is reading it, that is no reason for a job to fail.
+void Tell(const std::string& text);
+
 // For clearing up, where a second error would only hide the first. Returns whether `action` succeeded.
 template <typename Action>
 bool IgnoreErrors(Action action) {

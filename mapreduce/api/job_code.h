@@ -46,8 +46,8 @@ class TaskCode {
   virtual void Reduce(RecordStream&, Output&) {}
 
   virtual RecordRules rules() { return {}; }
-  // The leading bytes of an encoded key that name its group.
-  virtual std::string_view GroupBytes(std::string_view key) { return key; }
+  // The leading bytes of an encoded key that choose its range.
+  virtual std::string_view RangeBytes(std::string_view key) { return key; }
 };
 
 struct JobCode {

@@ -14,23 +14,23 @@ enum class Order {
   kAcrossPartsSplittingTies,
 };
 
-template <typename Logic>
-struct InputOf {
-  using Type = TextLines;
-};
-template <typename Logic>
-  requires requires { typename Logic::Input; }
-struct InputOf<Logic> {
-  using Type = typename Logic::Input;
-};
-
-// A name is ambiguous here if, and only if, the job has a member of that name. So a member with the wrong
-// parameters fails to compile, rather than being passed over.
+// A name is ambiguous here if, and only if, the job has a member of that name. So a member that is private,
+// or has the wrong parameters, fails to compile, rather than being passed over.
 struct OptionalMembers {
-  int Combine, Partition, Less, SameGroup, EndMap, EndReduce, Reduce;
+  int Combine, Partition, Less, SameGroup, EndMap, EndReduce, Reduce, Input, kGroupFields, kOrder;
 };
 template <typename Logic>
 struct MemberProbe : Logic, OptionalMembers {};
+
+template <typename Logic>
+struct InputOf {
+  using Type = typename Logic::Input;
+};
+template <typename Logic>
+  requires requires { &MemberProbe<Logic>::Input; }
+struct InputOf<Logic> {
+  using Type = TextLines;
+};
 
 template <typename Logic>
 concept EndsMap = !requires { &MemberProbe<Logic>::EndMap; };
@@ -65,7 +65,7 @@ struct JobTraits {
 
   // 0: the whole key.
   static constexpr size_t kGroupFields = [] {
-    if constexpr (requires { Logic::kGroupFields; }) {
+    if constexpr (!requires { &Probe::kGroupFields; }) {
       static_assert(Logic::kGroupFields > 0 && Logic::kGroupFields <= Codec<Key>::kCount);
       return Logic::kGroupFields % Codec<Key>::kCount;
     }
@@ -73,9 +73,11 @@ struct JobTraits {
   }();
 
   static constexpr Order kOrder = [] {
-    if constexpr (requires { Logic::kOrder; }) return Logic::kOrder;
+    if constexpr (!requires { &Probe::kOrder; }) return Logic::kOrder;
     return Order::kWithinParts;
   }();
+
+  static constexpr bool kSplitsTies = kOrder == Order::kAcrossPartsSplittingTies;
 
   static_assert(!kGroupsItself || kPartitions,
                 "a job with SameGroup needs a Partition that keeps each group on one reducer");

@@ -80,7 +80,9 @@ class TypedTask<Logic> final : public MappingTask<Logic>, KeyOrder, Combiner {
             Traits::kCombines ? static_cast<Combiner*>(this) : nullptr};
   }
 
-  std::string_view GroupBytes(std::string_view key) override { return Traits::GroupBytes(key, left_); }
+  std::string_view RangeBytes(std::string_view key) override {
+    return Traits::kSplitsTies ? key : Traits::GroupBytes(key, left_);
+  }
 
  private:
   int64_t ReduceGroups(RecordStream& records, Output& out) {

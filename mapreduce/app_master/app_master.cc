@@ -64,10 +64,12 @@ class TaskLoop {
     const pb::JobReport report = scheduler_.Report();
     lock.unlock();
     for (pb::Ask& ask : *demand.mutable_asks()) {
-      ask.add_arguments(std::string(kWorkerFlag));
+      ask.add_arguments(kWorkerFlag);
       ask.add_arguments(server_.address().ToString());
     }
-    containers.Update(demand, report);
+    const bool others_wait = containers.Update(demand, report);
+    lock.lock();
+    scheduler_.set_yielding(others_wait);
     return true;
   }
 
@@ -78,6 +80,12 @@ class TaskLoop {
 };
 
 }  // namespace
+
+void AbortJob(const pb::JobSpec& job) {
+  const Config config = ConfigOf(job);
+  const Path output = Path::Resolve(job.output(), config);
+  OutputCommitter(*FileSystem::Connect(output, config), output, job.id()).AbortAll();
+}
 
 pb::JobReport MasterJob(const pb::JobSpec& job, pb::SplitList splits, ContainerSource& containers,
                         const MasterOptions& options) {

@@ -18,7 +18,8 @@ class ContainerSource {
   // From now until Stop, `on_exit` may be called from any thread.
   virtual void Start(OnExit on_exit) = 0;
   // Called when the demand changes, and a few times a second. An exception ends the job.
-  virtual void Update(const pb::Demand& demand, const pb::JobReport& report) = 0;
+  // Returns whether a job with fewer containers is waiting for one.
+  virtual bool Update(const pb::Demand& demand, const pb::JobReport& report) = 0;
   virtual void Stop() = 0;
 };
 
@@ -32,6 +33,9 @@ struct MasterOptions {
 // Runs the tasks, then publishes the output or removes it. The report says which.
 pb::JobReport MasterJob(const pb::JobSpec& job, pb::SplitList splits, ContainerSource& containers,
                         const MasterOptions& options);
+
+// Deletes the unfinished output of a job that nobody is running any more.
+void AbortJob(const pb::JobSpec& job);
 
 // The life of an AppMaster's container.
 void RunAppMaster();

@@ -29,12 +29,13 @@ class ClusterContainers final : public ContainerSource {
     });
   }
 
-  void Update(const pb::Demand& demand, const pb::JobReport& report) override {
+  bool Update(const pb::Demand& demand, const pb::JobReport& report) override {
     pb::MasterUpdate update;
     *update.mutable_demand() = demand;
-    Send(update, report);
+    const pb::MasterAdvice advice = Send(update, report);
     if (!listening_)
       throw Error(ErrorCode::kUnavailable, "the AppMaster lost its link to the ResourceManager");
+    return advice.others_wait();
   }
 
   void Stop() override {
@@ -50,9 +51,9 @@ class ClusterContainers final : public ContainerSource {
   }
 
  private:
-  void Send(pb::MasterUpdate& update, const pb::JobReport& report) {
+  pb::MasterAdvice Send(pb::MasterUpdate& update, const pb::JobReport& report) {
     update.set_report(report.SerializeAsString());
-    updates_.Call<pb::Empty>("update", update);
+    return updates_.Call<pb::MasterAdvice>("update", update);
   }
 
   void Listen(const OnExit& on_exit) {

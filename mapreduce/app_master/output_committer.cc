@@ -60,6 +60,10 @@ void OutputCommitter::CommitTask(const std::string& attempt, const std::string& 
   file_system_.Rename(AttemptFile(attempt), staging_ / part_name, IfExists::kReplace);
 }
 
+void OutputCommitter::AbortTask(const std::string& attempt) const {
+  file_system_.Delete(AttemptFile(attempt), false);
+}
+
 void OutputCommitter::Publish() const {
   file_system_.Delete(staging_ / kAttempts, true);
   file_system_.Create(staging_ / "_SUCCESS", {.overwrite = true})->Close();

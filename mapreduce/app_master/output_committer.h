@@ -22,6 +22,7 @@ class OutputCommitter {
   // Where a task attempt is to write.
   Path AttemptFile(const std::string& attempt) const;
   void CommitTask(const std::string& attempt, const std::string& part_name) const;
+  void AbortTask(const std::string& attempt) const;
   void Publish() const;
   // Whether the output is the folder that Stage made.
   bool IsPublished(uint64_t staging_id) const;

@@ -68,7 +68,10 @@ void TaskScheduler::AskForMore() {
     pb::Ask& ask = *demand_.add_asks();
     ask.set_id(task.ask);
     ask.set_memory_mb(memory_mb_);
-    *ask.mutable_places() = PlacesOf(index);
+    for (const std::string& place : PlacesOf(index)) {
+      if (!task.failed_at.contains(place)) ask.add_places(place);
+    }
+    ask.mutable_shunned_places()->Assign(task.failed_at.begin(), task.failed_at.end());
   }
 }
 
@@ -81,7 +84,7 @@ std::optional<uint32_t> TaskScheduler::TakeQueued(const std::string& place) {
     for (std::deque<uint32_t>& queue = queued_by_place_[key]; !queue.empty();) {
       const uint32_t task = queue.front();
       queue.pop_front();
-      if (tasks_[task].waiting) return task;
+      if (tasks_[task].waiting && !tasks_[task].failed_at.contains(place)) return task;
     }
   }
   return std::nullopt;
@@ -104,7 +107,7 @@ pb::WorkerOrder TaskScheduler::OnReport(const pb::WorkerReport& report) {
     if (!report.has_result()) return order;
     const pb::TaskResult& result = report.result();
     if (result.has_failure()) {
-      OnFailure(container.task, result.failure(), result.would_fail_again());
+      OnFailure(container, result.failure(), result.would_fail_again());
     } else {
       OnSuccess(container, result);
     }
@@ -113,7 +116,7 @@ pb::WorkerOrder TaskScheduler::OnReport(const pb::WorkerReport& report) {
   std::optional<uint32_t> task;
   if (AwaitsItsTask(report.container(), container)) {
     task = container.task;
-  } else if (!is_over() && container.memory_mb == memory_mb_) {
+  } else if (!is_over() && !yielding_ && container.memory_mb == memory_mb_) {
     task = TakeQueued(report.place());
   }
   if (task) {
@@ -140,6 +143,7 @@ void TaskScheduler::Assign(uint64_t id, Container& container, uint32_t index, co
   task.waiting = false;
   container.phase = phase_;
   container.task = index;
+  container.place = place;
   container.progress = 0;
   container.attempt =
       fmt::format("attempt_{}_{:06}_{}_{}", PhaseName()[0], index, master_number_, task.attempts);
@@ -188,7 +192,11 @@ void TaskScheduler::OnSuccess(const Container& container, const pb::TaskResult& 
   if (--unfinished_ == 0 && phase_ == Phase::kMap) StartPhase(Phase::kReduce);
 }
 
-void TaskScheduler::OnFailure(uint32_t task, const std::string& cause, bool would_fail_again) {
+void TaskScheduler::OnFailure(const Container& container, const std::string& cause, bool would_fail_again) {
+  const uint32_t task = container.task;
+  if (!container.place.empty()) tasks_[task].failed_at.insert(container.place);
+  if (WritesPart() && !container.attempt.empty())
+    IgnoreErrors([&] { committer_.AbortTask(container.attempt); });
   ++counters_(Counters::kJobGroup, fmt::format("Failed {} tasks", PhaseName()));
   const uint32_t attempts = ++tasks_[task].attempts;
   if (would_fail_again || attempts == most_attempts_) {
@@ -207,7 +215,7 @@ void TaskScheduler::OnContainerExit(uint64_t id, const std::string& cause) {
     tasks_[container.task].ask = 0;
     --open_asks_;
   }
-  OnFailure(container.task, cause, false);
+  OnFailure(container, cause, false);
   AskForMore();
 }
 

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <map>
+#include <set>
 #include <unordered_map>
 
 #include "mapreduce/api/counters.h"
@@ -16,7 +17,8 @@ namespace howdah::mapreduce {
 // It only reacts to events, and has no threads or clock. One thread at a time.
 //
 // Each waiting task has an ask for a container near its input. A worker first takes the task that it was
-// asked for, then any other that is near it, and leaves when there is none. Reducers start after the maps.
+// asked for, then any other that is near it, and leaves when there is none. A task that failed is tried on
+// another node. Reducers start after the maps.
 class TaskScheduler {
  public:
   TaskScheduler(const pb::JobSpec& job, pb::SplitList splits, uint32_t master_number,
@@ -26,6 +28,9 @@ class TaskScheduler {
   void OnContainerExit(uint64_t id, const std::string& cause);
   // Ends the job, unless it has already failed for another reason.
   void Fail(const std::string& cause);
+
+  // While set, a worker leaves after its task, so that the ResourceManager can give its place to another job.
+  void set_yielding(bool yielding) { yielding_ = yielding; }
 
   // The asks and cancellations since the last call.
   pb::Demand TakeDemand();
@@ -40,13 +45,15 @@ class TaskScheduler {
   struct Task {
     bool waiting = true;
     uint32_t attempts = 0;
-    uint64_t ask = 0;  // Its container, while it waits for one.
+    std::set<std::string> failed_at;  // Places.
+    uint64_t ask = 0;                 // Its container, while it waits for one.
   };
   struct Container {
     Phase phase;
     uint64_t memory_mb;
     uint32_t task;        // The one that it was asked for, and then the one that it runs.
     std::string attempt;  // Empty until it runs one.
+    std::string place;
     float progress = 0;
   };
 
@@ -59,7 +66,7 @@ class TaskScheduler {
   void Assign(uint64_t id, Container& container, uint32_t index, const std::string& place);
   pb::Task Describe(const Container& container) const;
   void OnSuccess(const Container& container, const pb::TaskResult& result);
-  void OnFailure(uint32_t task, const std::string& cause, bool would_fail_again);
+  void OnFailure(const Container& container, const std::string& cause, bool would_fail_again);
   bool WritesPart() const { return phase_ == Phase::kReduce || job_.reducers() == 0; }
   const char* PhaseName() const { return phase_ == Phase::kMap ? "map" : "reduce"; }
 
@@ -81,6 +88,7 @@ class TaskScheduler {
 
   std::unordered_map<uint64_t, Container> containers_;
   uint64_t last_ask_ = 0;
+  bool yielding_ = false;
   pb::Demand demand_;
   std::map<uint32_t, pb::MapOutput> map_outputs_;
   std::vector<uint64_t>

@@ -14,7 +14,20 @@ constexpr const char* kRecursiveKey = "mapreduce.input.fileinputformat.input.dir
 constexpr const char* kLeastSizeKey = "mapreduce.input.fileinputformat.split.minsize";
 constexpr const char* kMostSizeKey = "mapreduce.input.fileinputformat.split.maxsize";
 
-bool IsHidden(const Path& path) { return path.name().starts_with('_') || path.name().starts_with('.'); }
+bool IsHidden(std::string_view name) { return name.starts_with('_') || name.starts_with('.'); }
+
+// A hidden name counts when it is spelled out, but not when a wildcard happens upon it: it may be another
+// job's unfinished output.
+bool StumblesOnHidden(const Path& pattern, const Path& match) {
+  const std::vector<std::string_view> wanted = Split(pattern.location(), '/');
+  const std::vector<std::string_view> found = Split(match.location(), '/');
+  for (size_t depth = 0; depth < found.size(); ++depth) {
+    const bool is_meant = (depth < wanted.size() && IsHidden(wanted[depth])) ||
+                          pattern.location().find(found[depth]) != std::string::npos;
+    if (IsHidden(found[depth]) && !is_meant) return true;
+  }
+  return false;
+}
 
 std::string Shown(const Path& path) { return Printable(path.ToString()); }
 
@@ -24,20 +37,42 @@ class InputLister {
       : request_(request), recursive_(request.config.GetBool(kRecursiveKey, false)) {}
 
   std::vector<FileStatus> List() && {
-    for (const std::string& input : request_.inputs) AddPattern(Path::Resolve(input, request_.config));
+    for (const std::string& input : request_.inputs) AddInput(input);
     return std::move(files_);
   }
 
  private:
-  void AddPattern(const Path& pattern) {
-    std::vector<FileStatus> matches = Glob(request_.file_systems.For(pattern), pattern);
-    // A hidden name counts when it is spelled out, but not when a wildcard happens upon it.
-    if (!IsHidden(pattern))
-      std::erase_if(matches, [](const FileStatus& match) { return IsHidden(match.path); });
+  void AddInput(const std::string& input) {
+    const Path name = Path::Resolve(input, request_.config);
+    FileSystem& file_system = request_.file_systems.For(name);
+    std::optional<FileStatus> named;
+    std::vector<FileStatus> matches;
+    if (!IsPattern(input)) {
+      named = file_system.Stat(name);
+    } else {
+      IgnoreErrors([&] { named = file_system.Stat(name); });  // A pattern need not be a valid name.
+      const Path pattern = ResolvePattern(input, request_.config);
+      try {
+        matches = Glob(file_system, pattern);
+      } catch (const Error& error) {
+        if (error.code() != ErrorCode::kInvalidPath || !named) throw;
+      }
+      std::erase_if(matches, [&](const FileStatus& match) {
+        return match.path == name || StumblesOnHidden(pattern, match.path);
+      });
+    }
+    if (named && !matches.empty()) {
+      throw Error(
+          ErrorCode::kInvalidPath,
+          fmt::format("the input {} is both a name and a pattern for other files; write '{}' for the name, "
+                      "or '{}{{}}' for the pattern",
+                      Shown(name), Printable(EscapePattern(input)), Printable(input)));
+    }
+    if (named) matches.push_back(*named);
     if (matches.empty()) {
       throw Error(ErrorCode::kNotFound,
-                  fmt::format("the input {} does not exist; check the name{}", Shown(pattern),
-                              pattern.scheme() == "file" ? "" : ", or store it with `howdah dfs -put`"));
+                  fmt::format("the input {} does not exist; check the name{}", Shown(name),
+                              name.scheme() == "file" ? "" : ", or store it with `howdah dfs -put`"));
     }
     for (const FileStatus& match : matches) {
       if (match.is_directory) {
@@ -50,7 +85,7 @@ class InputLister {
 
   void AddFolder(const Path& folder) {
     for (const FileStatus& entry : request_.file_systems.For(folder).List(folder)) {
-      if (IsHidden(entry.path)) continue;
+      if (IsHidden(entry.path.name())) continue;
       if (!entry.is_directory) {
         AddFile(entry);
       } else if (recursive_) {
@@ -65,7 +100,7 @@ class InputLister {
 
   void AddFile(FileStatus file) {
     if (file.path.name().ends_with("._COPYING_")) {
-      fmt::print(stderr, "Not reading {}, which is an unfinished upload.\n", Shown(file.path));
+      Tell(fmt::format("Not reading {}, which is an unfinished upload.\n", Shown(file.path)));
       return;
     }
     // The status of a file that is still being written lags behind its flushed bytes.

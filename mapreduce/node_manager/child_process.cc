@@ -12,6 +12,7 @@
 
 #include "common/error.h"
 #include "common/options.h"
+#include "common/text.h"
 
 namespace howdah::mapreduce {
 namespace {
@@ -82,6 +83,14 @@ void ChildProcess::Kill() {
   const std::lock_guard lock(mutex_);
   killed_ = true;
   if (pid_ != 0) kill(pid_, SIGKILL);
+}
+
+std::string LastWords(const File& log, uint64_t start) {
+  constexpr uint64_t kMostBytes = 2048;
+  const uint64_t size = std::max(start, log.Size());
+  std::string tail(std::min(size - start, kMostBytes), '\0');
+  tail.resize(log.ReadAt(size - tail.size(), tail));
+  return Trim(tail).empty() ? "" : fmt::format(", after printing: {}", Trim(tail));
 }
 
 std::string DescribeExit(int wait_status) {

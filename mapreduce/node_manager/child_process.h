@@ -39,4 +39,7 @@ class ChildProcess {
 // "exited with status 3", "was ended by signal 11 (Segmentation fault)"
 std::string DescribeExit(int wait_status);
 
+// ", after printing: " and the end of what `log` holds from `start` on; empty if that is nothing.
+std::string LastWords(const File& log, uint64_t start);
+
 }  // namespace howdah::mapreduce

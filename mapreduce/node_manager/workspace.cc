@@ -24,14 +24,6 @@ void RequirePlainName(std::string_view name) {
   }
 }
 
-std::string Tail(const File& file) {
-  constexpr uint64_t kTailBytes = 2048;
-  const uint64_t size = file.Size();
-  std::string tail(std::min(size, kTailBytes), '\0');
-  tail.resize(file.ReadAt(size - tail.size(), tail));
-  return std::string(Trim(tail));
-}
-
 }  // namespace
 
 Workspace::Workspace(const NodeSettings& node, const pb::NodeOrder& order)
@@ -115,8 +107,7 @@ std::string Workspace::Run(const pb::Ask& ask, ChildProcess& process) {
                               fmt::format("{}={}", kContainerVariable, ask.id()),
                               fmt::format("{}={}", auth::kTokenFileVariable, kTokenFile), "USER=" + user_});
   const std::string end = DescribeExit(process.Run(std::move(options)));
-  const std::string tail = Tail(log);
-  return tail.empty() ? end : fmt::format("{}, after printing: {}", end, tail);
+  return end + LastWords(log, 0);
 }
 
 File Workspace::OpenOutput(const std::string& name) {

@@ -6,6 +6,13 @@
 #include "mapreduce/proto/protocols.h"
 
 namespace howdah::mapreduce {
+namespace {
+
+bool Shuns(const pb::Ask& ask, const std::string& place) {
+  return std::count(ask.shunned_places().begin(), ask.shunned_places().end(), place) > 0;
+}
+
+}  // namespace
 
 void ClusterScheduler::AddNode(const pb::Node& node) {
   nodes_[node.address()] = {node};
@@ -72,6 +79,14 @@ bool ClusterScheduler::Fits(const Node& node, const pb::Ask& ask) {
          (ask.id() == kMasterContainer ? node.masters < MostMasters(node) : node.tasks < node.offer.cores());
 }
 
+bool ClusterScheduler::HasUnshunnedNode(const Attempt& attempt, const pb::Ask& ask) const {
+  return std::ranges::any_of(nodes_, [&](const auto& entry) {
+    const Node& node = entry.second;
+    return !Shuns(ask, node.offer.place()) && Accepts(node, attempt.user) &&
+           ask.memory_mb() <= LargestContainerMb(node);
+  });
+}
+
 std::optional<uint64_t> ClusterScheduler::ChooseAsk(const Attempt& attempt, const Node& node, bool local,
                                                     Instant now) const {
   if (attempt.asks.empty() || !Accepts(node, attempt.user)) return std::nullopt;
@@ -86,6 +101,8 @@ std::optional<uint64_t> ClusterScheduler::ChooseAsk(const Attempt& attempt, cons
                  candidate->ask.places(), [&](const auto& place) { return places_.contains(place); })) {
     return std::nullopt;
   }
+  if (Shuns(candidate->ask, node.offer.place()) && HasUnshunnedNode(attempt, candidate->ask))
+    return std::nullopt;
   return Fits(node, candidate->ask) ? std::optional(candidate->ask.id()) : std::nullopt;
 }
 
@@ -143,6 +160,13 @@ pb::ClusterCapacity ClusterScheduler::CapacityFor(const std::string& user) const
     capacity.set_largest_container_mb(std::max(capacity.largest_container_mb(), LargestContainerMb(node)));
   }
   return capacity;
+}
+
+bool ClusterScheduler::HoldsUpOthers(const std::string& name) const {
+  const auto own = attempts_.find(name);
+  return own != attempts_.end() && std::ranges::any_of(attempts_, [&](const auto& entry) {
+           return !entry.second.asks.empty() && entry.second.running < own->second.running;
+         });
 }
 
 bool ClusterScheduler::IsStranded(const std::string& name) const {

@@ -54,6 +54,8 @@ class ClusterScheduler {
   pb::ClusterCapacity CapacityFor(const std::string& user) const;
   // Whether the attempt waits for a container that no live node could run even when idle.
   bool IsStranded(const std::string& name) const;
+  // Whether an attempt with fewer containers than this one is waiting for more.
+  bool HoldsUpOthers(const std::string& name) const;
 
  private:
   struct Node {
@@ -83,6 +85,7 @@ class ClusterScheduler {
   static bool Accepts(const Node& node, const std::string& user);
   static bool Fits(const Node& node, const pb::Ask& ask);
   static void Forget(Attempt& attempt, uint64_t ask);
+  bool HasUnshunnedNode(const Attempt& attempt, const pb::Ask& ask) const;
   std::optional<uint64_t> ChooseAsk(const Attempt& attempt, const Node& node, bool local, Instant now) const;
   bool GrantOne(Node& node, bool local, Instant now, std::vector<Grant>& grants);
 

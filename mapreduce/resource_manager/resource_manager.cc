@@ -25,6 +25,11 @@ void RequireSubmitter(const auth::Caller& caller) {
   if (caller.proof == auth::Proof::kToken && !caller.is_daemon) {
     throw Error(ErrorCode::kAccessDenied, "a job's containers may not make this call");
   }
+  // The name decides which account of the machine runs the job, so not even a superuser may choose it.
+  if (caller.user != caller.proven_user) {
+    throw Error(ErrorCode::kAccessDenied,
+                "a job runs as the user who submits it; no other name may be claimed");
+  }
 }
 
 void RequireDaemon(const auth::Caller& caller) {
@@ -119,9 +124,13 @@ class ResourceManager {
   }
 
   void ServeMasters() {
-    Serve<pb::MasterUpdate>(kMasterProtocol, "update", [this](auto& caller, auto& update, auto&) {
-      applications_.Update(AttemptOf(caller), update);
-    });
+    Serve<pb::MasterUpdate, pb::MasterAdvice>(
+        kMasterProtocol, "update", [this](auto& caller, auto& update, auto& reply) {
+          applications_.Update(AttemptOf(caller), update);
+          pb::MasterAdvice advice;
+          advice.set_others_wait(scheduler_.HoldsUpOthers(AttemptOf(caller)));
+          reply.Send(advice);
+        });
     Serve<pb::ExitQuery, pb::ExitList>(kMasterProtocol, "awaitExits",
                                        [this](auto& caller, auto& query, auto& reply) {
                                          applications_.AwaitExits(AttemptOf(caller), query.known(), reply);

@@ -4,6 +4,7 @@
 #include "client/hdfs/hdfs_file_system.h"
 #include "common/rpc/client.h"
 #include "common/users.h"
+#include "mapreduce/app_master/app_master.h"
 #include "mapreduce/daemons.h"
 #include "mapreduce/proto/containers.pb.h"
 #include "mapreduce/proto/protocols.h"
@@ -61,6 +62,7 @@ class ClusterRunner final : public Runner {
           "a job on a cluster needs fs.defaultFS to be that cluster; for local files alone, use --local");
     }
     const std::unique_ptr<HdfsFileSystem> file_system = ConnectHdfs(folder, config_);
+    IgnoreErrors([&] { ClearUpLostJobs(*file_system, folder); });
     DelegationToken token;
     try {
       StoreJob(*file_system, folder, job, splits);
@@ -80,6 +82,22 @@ class ClusterRunner final : public Runner {
   }
 
  private:
+  // Jobs end with the ResourceManager that ran them. If the cluster stopped, nobody could clear up then.
+  static void ClearUpLostJobs(FileSystem& file_system, const Path& own_folder) {
+    const std::string_view same_manager = own_folder.name().substr(0, own_folder.name().rfind('_'));
+    for (const FileStatus& folder : file_system.List(own_folder.parent())) {
+      if (folder.path.name().starts_with(same_manager)) continue;
+      // Hadoop's jobs keep other files here, and are left alone.
+      IgnoreErrors([&] {
+        const std::unique_ptr<InputFile> file = file_system.Open(folder.path / kSpecFile);
+        std::string bytes(file->size(), '\0');
+        file->ReadAt(0, bytes);
+        AbortJob(ParseSpec(bytes));
+        file_system.Delete(folder.path, true);
+      });
+    }
+  }
+
   static void StoreJob(FileSystem& file_system, const Path& folder, const pb::JobSpec& job,
                        const pb::SplitList& splits) {
     // The home folder keeps the usual permission.
@@ -99,7 +117,7 @@ class ClusterRunner final : public Runner {
     pb::Submission submission;
     submission.set_application(issued_.application());
     submission.set_ticket(issued_.ticket());
-    submission.add_master_arguments(std::string(kMasterFlag));
+    submission.add_master_arguments(kMasterFlag);
     pb::Launch& launch = *submission.mutable_launch();
     launch.set_folder(folder.location());
     launch.set_program(kProgramFile);

@@ -1,4 +1,4 @@
-// The `main` of a job's executable, which is the submitter, the AppMaster and each worker.
+// The `main` of a job's executable, which is the submitter, the AppMaster, each worker and each task.
 #include "mapreduce/submit/driver.h"
 
 #include <fmt/core.h>
@@ -47,7 +47,7 @@ int Reporting(std::string_view name, const std::function<void()>& action) {
     action();
     return 0;
   } catch (...) {
-    fmt::print(stderr, "{}: {}\n", name, Printable(CurrentError().what()));
+    Tell(fmt::format("{}: {}\n", name, Printable(CurrentError().what())));
     return 1;
   }
 }
@@ -62,6 +62,9 @@ Job CommandLine::ToJob() const {
 int Main(int argc, char** argv, std::string_view usage, const std::function<void(CommandLine&)>& driver) {
   const std::string_view name = program_invocation_short_name;
   const std::vector<std::string> words(argv + 1, argv + argc);
+  if (words.size() == 2 && words[0] == kTaskFlag) {
+    std::exit(Reporting(name, [&] { RunTaskProcess(ToInteger<int>(words[1]).value_or(-1)); }));
+  }
   if (words.size() == 2 && words[0] == kWorkerFlag) {
     std::_Exit(Reporting(name, [&] { RunWorker(Endpoint::Parse(words[1])); }));
   }

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <condition_variable>
-#include <filesystem>
 #include <map>
 #include <set>
 #include <thread>
@@ -11,7 +10,6 @@
 #include "common/auth/random.h"
 #include "common/text.h"
 #include "mapreduce/app_master/app_master.h"
-#include "mapreduce/app_master/output_committer.h"
 #include "mapreduce/node_manager/child_process.h"
 #include "mapreduce/node_manager/machine.h"
 #include "mapreduce/proto/protocols.h"
@@ -32,12 +30,13 @@ class LocalContainers final : public ContainerSource {
     while (threads_.size() < slots_) threads_.emplace_back([this] { FillSlot(); });
   }
 
-  void Update(const pb::Demand& demand, const pb::JobReport& report) override {
+  bool Update(const pb::Demand& demand, const pb::JobReport& report) override {
     watcher_(report);
     const std::lock_guard lock(mutex_);
     for (const pb::Ask& ask : demand.asks()) asks_[ask.id()] = ask;
     for (const uint64_t id : demand.cancelled()) asks_.erase(id);
     changed_.notify_all();
+    return false;
   }
 
   void Stop() override {
@@ -98,12 +97,7 @@ class LocalContainers final : public ContainerSource {
 
 // Deletes the unfinished output of the job that left this scratch folder.
 void AbortKilledJob(const std::string& scratch) {
-  IgnoreErrors([&] {
-    const pb::JobSpec job = ReadSpec(scratch);
-    const Config config = ConfigOf(job);
-    const Path output = Path::Resolve(job.output(), config);
-    OutputCommitter(*FileSystem::Connect(output, config), output, job.id()).AbortAll();
-  });
+  IgnoreErrors([&] { AbortJob(ReadSpec(scratch)); });
 }
 
 class LocalRunner final : public Runner {
@@ -118,10 +112,9 @@ class LocalRunner final : public Runner {
   uint32_t slots() const override { return slots_; }
 
   pb::JobReport Run(const pb::JobSpec& job, pb::SplitList splits, const Watcher& watcher) override {
-    const std::string parents = config_.Get("mapreduce.cluster.local.dir");
-    const ScratchFolder scratch(parents.empty() ? std::filesystem::temp_directory_path().native()
-                                                : std::string(Trim(Split(parents, ',')[0])),
-                                AbortKilledJob);
+    const std::string parents =
+        config_.Get("mapreduce.cluster.local.dir", Environment("TMPDIR").empty() ? "/tmp" : "${env.TMPDIR}");
+    const ScratchFolder scratch(std::string(Trim(Split(parents, ',')[0])), AbortKilledJob);
     File::Open(scratch.folder().name() + "/" + kSpecFile, O_WRONLY | O_CREAT).Write(job.SerializeAsString());
     // Every worker is as near to the input as any other.
     for (pb::Split& split : *splits.mutable_splits()) split.clear_places();

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "common/text.h"
+#include "mapreduce/api/errors.h"
 
 namespace howdah::mapreduce {
 namespace {
@@ -25,7 +26,7 @@ std::string Phase(std::string_view name, float progress, bool with_bar) {
 
 ProgressDisplay::ProgressDisplay(std::string job_id, size_t maps, uint32_t reducers)
     : job_id_(std::move(job_id)), has_reducers_(reducers > 0), on_terminal_(isatty(STDERR_FILENO) != 0) {
-  fmt::print(stderr, "Running {}: {}, {}\n", job_id_, Counted(maps, "map"), Counted(reducers, "reducer"));
+  Tell(fmt::format("Running {}: {}, {}\n", job_id_, Counted(maps, "map"), Counted(reducers, "reducer")));
 }
 
 ProgressDisplay::~ProgressDisplay() { Erase(); }
@@ -40,12 +41,12 @@ void ProgressDisplay::Show(const pb::JobReport& report) {
   last_shown_ = now;
   std::string line = Phase("map", report.map_progress(), on_terminal_);
   if (has_reducers_) line += "  " + Phase("reduce", report.reduce_progress(), on_terminal_);
-  fmt::print(stderr, "{}{}  {:.0f} s{}", on_terminal_ ? "\r" : "", line, now, on_terminal_ ? "" : "\n");
+  Tell(fmt::format("{}{}  {:.0f} s{}", on_terminal_ ? "\r" : "", line, now, on_terminal_ ? "" : "\n"));
   drawn_ = on_terminal_;
 }
 
 void ProgressDisplay::Erase() {
-  if (drawn_) std::fputs("\r\x1b[K", stderr);
+  if (drawn_) Tell("\r\x1b[K");
   drawn_ = false;
 }
 
@@ -58,7 +59,7 @@ void ProgressDisplay::ShowSuccess(const Counters& counters) {
     group = &name.first;
     text += fmt::format("    {}={}\n", Printable(name.second), value);
   }
-  std::fputs(text.c_str(), stderr);
+  Tell(text);
 }
 
 }  // namespace howdah::mapreduce

@@ -28,6 +28,4 @@ class Runner {
 std::unique_ptr<Runner> MakeLocalRunner(const Config& config, uint64_t task_memory);
 std::unique_ptr<Runner> MakeClusterRunner(const Config& config, uint64_t task_memory);
 
-inline constexpr const char* kOwnProgram = "/proc/self/exe";
-
 }  // namespace howdah::mapreduce

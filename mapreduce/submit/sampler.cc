@@ -11,7 +11,7 @@ constexpr size_t kMostKeys = 200'000;
 // Any bytes make a valid bound, and these many nearly always make a good one.
 constexpr size_t kLongestBound = 256;
 
-// Keeps an even sample of the groups of the records that it is given.
+// Keeps an even sample of the keys of the records that it is given.
 class Reservoir final : public RecordBuffer {
  public:
   explicit Reservoir(TaskContext& task, TaskCode& code)
@@ -29,7 +29,7 @@ class Reservoir final : public RecordBuffer {
       const uint64_t place = ++seen_ <= kMostKeys ? keys_.size() : random_() % seen_;
       if (place >= kMostKeys) continue;
       if (place == keys_.size()) keys_.emplace_back();
-      keys_[place] = code_.GroupBytes(Record::At(records + entry.offset).key()).substr(0, kLongestBound);
+      keys_[place] = code_.RangeBytes(Record::At(records + entry.offset).key()).substr(0, kLongestBound);
     }
   }
 
@@ -62,12 +62,12 @@ std::vector<InputSplit> Windows(const std::vector<InputSplit>& splits, uint64_t 
 std::vector<std::string> SampleKeyBounds(const JobCode& code, const SplitRequest& request,
                                          const std::vector<InputSplit>& splits, uint32_t reducers) {
   TaskContext task{.config = request.config, .file_systems = request.file_systems};
-  const std::unique_ptr<TaskCode> grouping = code.start_task(task);
-  Reservoir reservoir(task, *grouping);
+  const std::unique_ptr<TaskCode> mapper = code.start_task(task);
+  Reservoir reservoir(task, *mapper);
   KeyRanges one_range;
   for (InputSplit& window : Windows(splits, std::clamp<uint64_t>(32 * uint64_t{reducers}, 128, 8192))) {
     task.split = std::move(window);
-    code.start_task(task)->MapTo(reservoir, one_range);
+    mapper->MapTo(reservoir, one_range);
   }
 
   const std::vector<std::string> keys = reservoir.TakeSorted();

@@ -38,6 +38,16 @@ uint32_t ChooseReducers(const SplitRequest& request, const std::vector<InputSpli
   return request.config.GetInt(kReducersKey, static_cast<int64_t>(fitting), 1, kMostReducers);
 }
 
+// A reducer keeps about 1 KiB for each map, and may spend a quarter of its memory on that.
+void RequireRoomToTrack(size_t maps, const Config& config) {
+  const size_t needed = maps * 4096;
+  if (needed <= MemoryBudget::For(Phase::kReduce, config).total) return;
+  throw Error(
+      ErrorCode::kInvalidArgument,
+      fmt::format("the input makes {} maps; for so many, set mapreduce.reduce.memory.mb to at least {}", maps,
+                  (needed >> 20) + 1));
+}
+
 pb::SplitList Export(const std::vector<InputSplit>& splits) {
   pb::SplitList list;
   list.set_version(kJobFormat);
@@ -54,7 +64,10 @@ pb::SplitList Export(const std::vector<InputSplit>& splits) {
 // Fills in all that follows from the input.
 pb::SplitList Plan(const JobCode& code, const SplitRequest& request, pb::JobSpec& spec) {
   const std::vector<InputSplit> splits = code.plan_splits(request);
-  if (code.shuffles) spec.set_reducers(ChooseReducers(request, splits));
+  if (code.shuffles) {
+    RequireRoomToTrack(splits.size(), request.config);
+    spec.set_reducers(ChooseReducers(request, splits));
+  }
   if (code.needs_key_ranges && spec.reducers() > 1) {
     const std::vector<std::string> bounds = SampleKeyBounds(code, request, splits, spec.reducers());
     spec.mutable_key_bounds()->Assign(bounds.begin(), bounds.end());

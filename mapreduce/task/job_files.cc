@@ -10,9 +10,9 @@ namespace howdah::mapreduce {
 namespace {
 
 template <typename Message>
-Message ReadJobFile(const std::string& name) {
+Message ParseJobFile(const std::string& bytes, const char* name) {
   Message message;
-  if (!message.ParseFromString(ReadFile(name)) || message.version() != kJobFormat) {
+  if (!message.ParseFromString(bytes) || message.version() != kJobFormat) {
     throw Error(ErrorCode::kCorrupt,
                 fmt::format("the job's file \"{}\" is damaged or not of format {}; submit the job again",
                             name, kJobFormat));
@@ -22,9 +22,11 @@ Message ReadJobFile(const std::string& name) {
 
 }  // namespace
 
-pb::JobSpec ReadSpec(const std::string& folder) { return ReadJobFile<pb::JobSpec>(folder + "/" + kSpecFile); }
+pb::JobSpec ParseSpec(const std::string& bytes) { return ParseJobFile<pb::JobSpec>(bytes, kSpecFile); }
 
-pb::SplitList ReadSplits() { return ReadJobFile<pb::SplitList>(kSplitsFile); }
+pb::JobSpec ReadSpec(const std::string& folder) { return ParseSpec(ReadFile(folder + "/" + kSpecFile)); }
+
+pb::SplitList ReadSplits() { return ParseJobFile<pb::SplitList>(ReadFile(kSplitsFile), kSplitsFile); }
 
 Config ConfigOf(const pb::JobSpec& job) {
   Config config;

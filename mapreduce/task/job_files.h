@@ -10,10 +10,14 @@ inline constexpr uint32_t kJobFormat = 1;
 inline constexpr const char* kSpecFile = "job";
 inline constexpr const char* kSplitsFile = "splits";
 
-// The first argument of a job's executable when it is not the submitter.
-inline constexpr std::string_view kWorkerFlag = "--howdah-worker";
-inline constexpr std::string_view kMasterFlag = "--howdah-appmaster";
+inline constexpr const char* kOwnProgram = "/proc/self/exe";
 
+// The first argument of a job's executable when it is not the submitter.
+inline constexpr const char* kTaskFlag = "--howdah-task";
+inline constexpr const char* kWorkerFlag = "--howdah-worker";
+inline constexpr const char* kMasterFlag = "--howdah-appmaster";
+
+pb::JobSpec ParseSpec(const std::string& bytes);
 pb::JobSpec ReadSpec(const std::string& folder = ".");
 pb::SplitList ReadSplits();
 

@@ -8,6 +8,17 @@
 #include "mapreduce/task/prefix_sort.h"
 
 namespace howdah::mapreduce {
+namespace {
+
+std::vector<RunExtent> RunsOf(const RunFile& spills, const std::vector<uint64_t>& indexes,
+                              uint32_t partition) {
+  std::vector<RunExtent> extents;
+  extents.reserve(indexes.size());
+  for (const uint64_t index : indexes) extents.push_back(ReadIndex(spills, index, 1, partition)[0]);
+  return extents;
+}
+
+}  // namespace
 
 MapOutputBuffer::MapOutputBuffer(TaskContext& task, uint32_t partitions, RecordRules rules, std::string stem)
     : RecordBuffer(task.memory.sort_buffer, task.memory.largest_record, partitions),
@@ -15,46 +26,60 @@ MapOutputBuffer::MapOutputBuffer(TaskContext& task, uint32_t partitions, RecordR
       rules_(rules),
       stem_(std::move(stem)),
       path_(stem_ + ".spills"),
-      runs_(partitions),
       spilled_records_(task.counters(Counters::kFrameworkGroup, "Spilled Records")) {}
 
 void MapOutputBuffer::Drain(const char* records, std::span<SortEntry> entries) {
   if (!writer_) writer_.emplace(path_);
   PrefixSort sorted(records, entries, partitions(), rules_.order);
-  for (uint32_t partition = 0; partition < partitions(); ++partition) {
+  WriteSpill([&](uint32_t partition) {
     sorted.StartPartition(partition);
-    runs_[partition].push_back(writer_->Write(sorted, rules_.combiner));
-    spilled_records_ += runs_[partition].back().records;
+    return writer_->Write(sorted, rules_.combiner);
+  });
+}
+
+// Its index goes to the file, as spills times partitions has no bound that memory could hold.
+void MapOutputBuffer::WriteSpill(const std::function<RunExtent(uint32_t partition)>& write_run) {
+  std::vector<RunExtent> extents;
+  extents.reserve(partitions());
+  for (uint32_t partition = 0; partition < partitions(); ++partition) {
+    spilled_records_ += extents.emplace_back(write_run(partition)).records;
   }
+  for (const RunExtent& extent : extents) {
+    const uint64_t offset = writer_->WriteIndex({&extent, 1});
+    if (&extent == extents.data()) spill_indexes_.push_back(offset);
+  }
+  writer_->Flush();
 }
 
 void MapOutputBuffer::MergeSpills() {
-  writer_->Flush();
-  const std::string spill_path = std::exchange(path_, stem_ + ".merged");
+  const auto spills = RunFile::Local(std::exchange(path_, stem_ + ".merged"));
+  const std::vector<uint64_t> indexes = std::exchange(spill_indexes_, {});
   const std::string scratch_path = stem_ + ".scratch";
-  const auto spills = RunFile::Local(spill_path);
   writer_.emplace(path_);
-  for (std::vector<RunExtent>& extents : runs_) {
+  WriteSpill([&](uint32_t partition) {
     std::vector<Run> runs;
-    for (const RunExtent& extent : extents) {
+    for (const RunExtent& extent : RunsOf(*spills, indexes, partition)) {
       if (extent.size > 0) runs.push_back({spills, extent});
     }
     spilled_records_ += MergeUntilFit(runs, task_.memory.merge_buffers, rules_, scratch_path);
     Merger merger(std::move(runs), task_.memory.merge_buffers, rules_.order);
-    extents = {writer_->Write(merger, rules_.combiner)};
-    spilled_records_ += extents[0].records;
+    const RunExtent merged = writer_->Write(merger, rules_.combiner);
     unlink(scratch_path.c_str());
-  }
-  unlink(spill_path.c_str());
+    return merged;
+  });
+  unlink(spills->name.c_str());
 }
 
 MapOutputFile MapOutputBuffer::Finish() {
   Close();
   if (!writer_) return {};
-  if (std::ssize(runs_[0]) > task_.config.GetInt("mapreduce.task.io.sort.factor", 10, 1, 1000)) MergeSpills();
+  if (std::ssize(spill_indexes_) > task_.config.GetInt("mapreduce.task.io.sort.factor", 10, 1, 1000))
+    MergeSpills();
 
-  MapOutputFile file{.path = path_, .runs = static_cast<uint32_t>(runs_[0].size())};
-  for (const std::vector<RunExtent>& extents : runs_) {
+  MapOutputFile file{.path = path_, .runs = static_cast<uint32_t>(spill_indexes_.size())};
+  const auto spills = RunFile::Local(path_);
+  for (uint32_t partition = 0; partition < partitions(); ++partition) {
+    const std::vector<RunExtent> extents = RunsOf(*spills, spill_indexes_, partition);
     const uint64_t offset = writer_->WriteIndex(extents);
     if (file.partition_records.empty()) file.index_offset = offset;
     uint64_t& records = file.partition_records.emplace_back();

@@ -6,7 +6,7 @@
 
 namespace howdah::mapreduce {
 
-// A map's output is one local file: runs, then for each partition an index of its runs.
+// A map's output is one local file: its spills, then for each partition an index of its runs.
 struct MapOutputFile {
   std::string path;
   uint64_t index_offset = 0;
@@ -25,6 +25,7 @@ class MapOutputBuffer final : public RecordBuffer {
 
  private:
   void Drain(const char* records, std::span<SortEntry> entries) override;
+  void WriteSpill(const std::function<RunExtent(uint32_t partition)>& write_run);
   void MergeSpills();
 
   TaskContext& task_;
@@ -32,7 +33,7 @@ class MapOutputBuffer final : public RecordBuffer {
   std::string stem_;
   std::string path_;
   std::optional<RunWriter> writer_;
-  std::vector<std::vector<RunExtent>> runs_;  // By partition.
+  std::vector<uint64_t> spill_indexes_;  // Where in the file each spill lists its runs.
   int64_t& spilled_records_;
 };
 

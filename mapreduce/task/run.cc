@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
+
 #include "common/checksum.h"
 
 namespace howdah::mapreduce {
@@ -130,7 +132,7 @@ void RunWriter::WriteBlock(std::initializer_list<std::string_view> pieces) {
   Store(block_, header);
   block_ += sizeof(header);
   Flush();
-  for (const std::string_view piece : pieces) file_.Write(piece);
+  for (const std::string_view piece : pieces) WriteOut(piece);
   flushed_ += size;
   run_.largest_block = std::max<uint64_t>(run_.largest_block, sizeof(header) + size);
 }
@@ -145,8 +147,18 @@ void RunWriter::EndBlock() {
   if (static_cast<size_t>(block_ - buffer_.data()) >= kWriteSize) Flush();
 }
 
+void RunWriter::WriteOut(std::string_view bytes) const try {
+  file_.Write(bytes);
+} catch (const Error& error) {
+  std::error_code ignored;
+  throw Error(error.code(),
+              fmt::format("{} (in {}); free that disk, or move map output with "
+                          "mapreduce.cluster.local.dir or, on a cluster, yarn.nodemanager.local-dirs",
+                          error.what(), std::filesystem::current_path(ignored).native()));
+}
+
 void RunWriter::Flush() {
-  file_.Write({buffer_.data(), block_});
+  WriteOut({buffer_.data(), block_});
   flushed_ = position();
   block_ = buffer_.data();
   free_ = block_ + sizeof(BlockHeader);

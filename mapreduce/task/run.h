@@ -49,6 +49,7 @@ class RunWriter {
   void AppendCombined(RecordStream& records, Combiner& combiner);
   void WriteBlock(std::initializer_list<std::string_view> pieces);
   void EndBlock();
+  void WriteOut(std::string_view bytes) const;
   uint64_t position() const { return flushed_ + (block_ - buffer_.data()); }
 
   File file_;

@@ -4,12 +4,12 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
-#include <cstdio>
-#include <iostream>
+#include <filesystem>
 
 #include "common/rpc/client.h"
 #include "common/text.h"
@@ -24,27 +24,59 @@ namespace {
 
 constexpr int kReportIntervalMs = 250;
 
-// A variable that forks of this process share with it.
-std::atomic<float>& SharedProgress() {
-  void* page = mmap(nullptr, sizeof(float), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  if (page == MAP_FAILED) ThrowErrno("allocate", "a shared page");
-  return *new (page) std::atomic<float>(0);
-}
+// A file in memory that a worker shares with a task: its progress, then the task or, in the end, its result.
+class Exchange {
+ public:
+  explicit Exchange(int descriptor) : file_(descriptor, "a task's exchange") {
+    if (!file_.is_open()) ThrowErrno("create", file_.name());
+    void* page = mmap(nullptr, kMessageOffset, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    if (page == MAP_FAILED) ThrowErrno("map", file_.name());
+    progress_ = static_cast<std::atomic<float>*>(page);
+  }
+  ~Exchange() { munmap(progress_, kMessageOffset); }
+
+  void Put(const rpc::Message& message) const {
+    file_.Truncate(kMessageOffset);
+    file_.WriteAt(kMessageOffset, message.SerializeAsString());
+  }
+  // Leaves it empty. False if it was.
+  bool Take(rpc::Message& message) const {
+    std::string bytes(file_.Size() - kMessageOffset, '\0');
+    file_.ReadAt(kMessageOffset, bytes);
+    file_.Truncate(kMessageOffset);
+    return !bytes.empty() && message.ParseFromString(bytes);
+  }
+
+  std::atomic<float>& progress() const { return *progress_; }
+  int descriptor() const { return file_.descriptor(); }
+
+ private:
+  static constexpr size_t kMessageOffset = sizeof(float);
+
+  File file_;
+  std::atomic<float>* progress_;
+};
 
 uint64_t Milliseconds(const timeval& time) { return time.tv_sec * 1000 + time.tv_usec / 1000; }
+
+// A failed attempt must not take the room that the next one needs.
+void DeleteFilesOf(const std::string& attempt) {
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(".", ignored)) {
+    if (entry.path().stem() == attempt) std::filesystem::remove(entry.path(), ignored);
+  }
+}
 
 class Worker {
  public:
   explicit Worker(const Endpoint& master)
-      : job_(ReadSpec()),
-        master_(
-            {.role = "AppMaster",
-             .address = master,
-             .protocol = kWorkerProtocol,
-             .token = Environment(kNodeVariable).empty() ? std::nullopt : std::optional(OwnAttemptToken()),
-             // A stopped AppMaster may wake; a dead one takes its containers with it.
-             .timeout = std::chrono::hours(24)}),
-        progress_(SharedProgress()) {
+      : on_cluster_(!Environment(kNodeVariable).empty()),
+        master_({.role = "AppMaster",
+                 .address = master,
+                 .protocol = kWorkerProtocol,
+                 .token = on_cluster_ ? std::optional(OwnAttemptToken()) : std::nullopt,
+                 // A stopped AppMaster may wake; a dead one takes its containers with it.
+                 .timeout = std::chrono::hours(24)}) {
     report_.set_container(ToInteger<uint64_t>(Environment(kContainerVariable)).value_or(0));
     report_.set_place(Environment(kPlaceVariable));
   }
@@ -54,66 +86,71 @@ class Worker {
       report_.set_attempt(order.task().attempt());
       report_.clear_result();
       *report_.mutable_result() = RunInChild(order.task());
+      if (report_.result().has_failure()) DeleteFilesOf(report_.attempt());
     }
   }
 
  private:
-  pb::WorkerOrder Report() {
-    report_.set_progress(progress_);
-    return master_.Call<pb::WorkerOrder>("report", report_);
-  }
+  pb::WorkerOrder Report() { return master_.Call<pb::WorkerOrder>("report", report_); }
 
   pb::TaskResult RunInChild(const pb::Task& task) {
-    progress_ = 0;
-    const File outcome(memfd_create("result", MFD_CLOEXEC), "a task's result");
-    std::array<int, 2> ends{};
-    if (!outcome.is_open() || pipe2(ends.data(), O_CLOEXEC) != 0) ThrowErrno("prepare", "a task");
-    const File lifeline(ends[0], "a task's pipe");
-    const pid_t parent = getpid();
-    const pid_t child = fork();
-    if (child < 0) ThrowErrno("start", "a task");
-    if (child == 0) RunAndExit(task, outcome, parent);
-    close(ends[1]);
+    const Exchange exchange(memfd_create("task", 0));
+    exchange.Put(task);
+    // On a cluster, standard error is the container's log. Locally the submitter sees it as it is written.
+    const File log(on_cluster_ ? fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0) : -1, "the container's log");
+    const uint64_t log_start = log.is_open() ? log.Size() : 0;
 
-    // The pipe ends with the child, unless the job's code has handed it on to a process of its own.
-    int status = 0;
-    rusage usage{};
-    for (pollfd ended{lifeline.descriptor(), POLLIN, 0};
-         wait4(child, &status, poll(&ended, 1, kReportIntervalMs) > 0 ? 0 : WNOHANG, &usage) != child;) {
+    const pid_t child = Start(exchange);
+    const File process(static_cast<int>(syscall(SYS_pidfd_open, child, 0)), "a task's process");
+    if (!process.is_open()) ThrowErrno("watch", process.name());
+    for (pollfd ended{process.descriptor(), POLLIN, 0}; poll(&ended, 1, kReportIntervalMs) <= 0;) {
+      report_.set_progress(exchange.progress());
       if (Report().exit()) kill(child, SIGKILL);
     }
+    int status = 0;
+    rusage usage{};
+    wait4(child, &status, 0, &usage);
 
-    std::string bytes(outcome.Size(), '\0');
-    outcome.ReadAt(0, bytes);
     pb::TaskResult result;
-    if (status != 0 || bytes.empty() || !result.ParseFromString(bytes)) {
+    if (status != 0 || !exchange.Take(result)) {
       result.Clear();
-      result.set_failure("its process " + DescribeExit(status) + " before the task was done");
+      result.set_failure("its process " + DescribeExit(status) +
+                         (log.is_open() ? LastWords(log, log_start) : ""));
     }
     result.set_peak_memory_bytes(usage.ru_maxrss * 1024);
     result.set_cpu_ms(Milliseconds(usage.ru_utime) + Milliseconds(usage.ru_stime));
     return result;
   }
 
-  [[noreturn]] void RunAndExit(const pb::Task& task, const File& outcome, pid_t parent) noexcept {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != parent) _exit(1);
-    pb::TaskResult result = RunTask(job_, task, progress_);
-    result.set_cpu_ms(0);  // So that even the result of an empty task has bytes.
-    outcome.Write(result.SerializeAsString());
-    std::cout.flush();
-    std::fflush(nullptr);
-    _exit(0);
+  static pid_t Start(const Exchange& exchange) {
+    const std::string descriptor = std::to_string(exchange.descriptor());
+    const pid_t parent = getpid();
+    const pid_t child = fork();
+    if (child < 0) ThrowErrno("start", "a task");
+    if (child > 0) return child;
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent) {
+      execl(kOwnProgram, program_invocation_name, kTaskFlag, descriptor.c_str(), nullptr);
+    }
+    _exit(127);
   }
 
-  pb::JobSpec job_;
+  bool on_cluster_;
   rpc::Client master_;
-  std::atomic<float>& progress_;
   pb::WorkerReport report_;
 };
 
 }  // namespace
 
 void RunWorker(const Endpoint& master) { Worker(master).Run(); }
+
+void RunTaskProcess(int descriptor) {
+  const Exchange exchange(descriptor);
+  fcntl(descriptor, F_SETFD, FD_CLOEXEC);
+  pb::Task task;
+  if (!exchange.Take(task)) throw Error(ErrorCode::kInvalidArgument, "only a worker may start a task");
+  pb::TaskResult result = RunTask(ReadSpec(), task, exchange.progress());
+  result.set_cpu_ms(0);  // So that even the result of an empty task has bytes.
+  exchange.Put(result);
+}
 
 }  // namespace howdah::mapreduce

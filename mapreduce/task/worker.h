@@ -4,8 +4,11 @@
 
 namespace howdah::mapreduce {
 
-// The life of a container: asks the AppMaster for tasks until it has no more. Each task runs in a fork of
-// this process, which costs no start-up, yet leaves no two tasks sharing the job's globals.
+// The life of a container: asks the AppMaster for tasks until it has no more. It executes the program anew
+// for each, as a mere fork would give all tasks the same seed of a global random generator, for one.
 void RunWorker(const Endpoint& master);
+
+// The life of such a process. `descriptor` is its exchange with the worker.
+void RunTaskProcess(int descriptor);
 
 }  // namespace howdah::mapreduce

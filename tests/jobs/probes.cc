@@ -5,6 +5,7 @@
 #include <csignal>
 #include <filesystem>
 #include <fstream>
+#include <random>
 
 using namespace howdah::mapreduce;
 
@@ -12,6 +13,7 @@ namespace {
 
 int maps_in_this_process = 0;
 bool driver_ran_here = false;
+const unsigned seed = std::random_device()();
 
 class Probe {
  public:
@@ -25,6 +27,11 @@ class Probe {
     if (order == "globals") {
       out.Emit("maps " + std::to_string(++maps_in_this_process) + (driver_ran_here ? " with" : " without") +
                " driver");
+    } else if (order == "seed") {
+      out.Emit(std::to_string(seed));
+    } else if (order == "nap") {
+      Mark("held-" + std::to_string(getpid()));
+      if (!std::filesystem::exists(Marker("go"))) usleep(500'000);
     } else if (order == "uid") {
       out.Emit("uid " + std::to_string(geteuid()));
     } else if (order == "setting") {
@@ -32,6 +39,7 @@ class Probe {
     } else if (order == "read") {
       out.Emit(std::ifstream(task_.config.Get("probe.file")).is_open() ? "readable" : "unreadable");
     } else if (order == "crash" || (order == "crash-once" && Mark("crashed"))) {
+      std::fputs("last words\n", stderr);
       std::raise(SIGSEGV);
     } else if (order == "hold") {
       Hold();

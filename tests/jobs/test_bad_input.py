@@ -1,7 +1,10 @@
 """A job that cannot give the right result says why, and leaves nothing behind."""
 
+from pathlib import Path
+
 import pytest
 
+from tests.harness.programs import HOWDAH, run
 from tests.jobs.places import Place
 
 
@@ -46,6 +49,28 @@ def test_hidden_empty_and_unfinished_files_are_not_read(place: Place) -> None:
     assert "day2._COPYING_" in place.run("sort", {"mapreduce.job.reduces": "2"}).stderr
     assert place.names("out") == ["_SUCCESS", "part-r-00000", "part-r-00001"]
     assert place.read() == b""
+
+
+def test_a_wildcard_passes_hidden_folders_by(place: Place) -> None:
+    place.write("done/part", b"1\n")
+    place.write(".unfinished/part", b"2\n")
+    run(*place.command("sort", source="*/part"))
+    assert place.read() == b"1\t1\n"
+    run(*place.command("sort", source=".unfinished/p*", target="meant"))
+    assert place.read("meant/part-*") == b"1\t2\n"
+
+
+def test_a_name_that_looks_like_a_pattern_is_never_mistaken(scratch: Path) -> None:
+    place = Place(scratch)
+    (scratch / "d[1]").mkdir()
+    (scratch / "d[1]/in").write_text("1\n")
+    run(*place.command("sort", source="d[1]"))
+    assert place.read() == b"1\t1\n"
+
+    place.write("d1/in", b"2\n")
+    assert "both a name and a pattern" in run(*place.command("sort", None, "d[1]", "no"), check=False).stderr
+    run(HOWDAH, "--local", "example", "sort", "i*", "../relative", cwd=scratch / "d[1]")
+    assert place.read("relative/part-*") == b"1\t1\n"
 
 
 def test_a_compressed_file_is_not_taken_for_text(place: Place) -> None:

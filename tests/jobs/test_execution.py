@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from tests.harness.cluster import Cluster, ClusterFactory
+from tests.harness.powercut import Disk
 from tests.harness.programs import BUILD, clean_environment, run
 from tests.harness.waiting import wait_until
 from tests.jobs.places import PROBES, Place
@@ -48,7 +49,65 @@ def test_a_task_that_crashes_is_tried_again(place: Place, scratch: Path) -> None
 
 def test_a_task_that_always_crashes_fails_the_job(place: Place) -> None:
     place.write("in", b"crash\n")
-    assert "failed 4 times: its process was ended by signal 11" in place.fail(PROBES)
+    message = place.fail(PROBES)
+    assert "failed 4 times: its process was ended by signal 11" in message
+    assert "last words" in message
+
+
+def test_each_task_initialises_globals_anew(place: Place) -> None:
+    for number in range(8):
+        place.write(f"in/{number}", b"seed\n")
+    place.run(PROBES)
+    assert len(set(place.read().split())) == 8
+
+
+def test_a_job_goes_on_when_nobody_reads_its_progress(place: Place) -> None:
+    place.write("in", b"1\n")
+    with place.spawn("sort", {}) as job:
+        assert job.stderr
+        job.stderr.close()
+    assert job.returncode == 0
+    assert place.names() == ["in", "out"]
+
+
+def test_a_small_job_does_not_wait_for_a_large_one(new_cluster: ClusterFactory, scratch: Path) -> None:
+    place = Place("/job", new_cluster(datanodes=1))
+    place.write("in", b"nap\n" * 600)
+    settings = {"probe.folder": str(scratch), "mapreduce.input.fileinputformat.split.maxsize": "4"}
+    with place.spawn(PROBES, settings) as large:
+        held_tasks(scratch)
+        run(*place.command("wordcount", target="small"))
+        assert len(held_tasks(scratch)) < 300
+        large.send_signal(signal.SIGINT)
+
+
+def test_a_task_that_fails_on_one_node_runs_on_another(new_cluster: ClusterFactory, disk: Disk) -> None:
+    cluster = new_cluster(datanodes=2)
+    cluster.stop("nodemanager1")
+    cluster.start("nodemanager1", settings={"yarn.nodemanager.local-dirs": str(disk.folder / "node")})
+    run("fallocate", "-l", shutil.disk_usage(disk.folder).free - (6 << 20), disk.folder / "filler")
+    place = Place("/job", cluster)
+    cluster.howdah("example", "teragen", "-Dmapreduce.job.maps=4", 400_000, place.path("in"))
+    settings = {"mapreduce.job.reduces": "1", "mapreduce.input.fileinputformat.split.minsize": "1g"}
+    counters = place.run("terasort", settings).counters
+    assert 0 < counters["Failed map tasks"] <= 4
+    assert counters["Reduce output records"] == 400_000
+
+
+def test_the_next_job_clears_up_after_one_that_a_crash_ended(
+    new_cluster: ClusterFactory, scratch: Path
+) -> None:
+    cluster = new_cluster(datanodes=1)
+    place = Place("/job", cluster)
+    place.write("in", b"hold\n")
+    with place.spawn(PROBES, {"probe.folder": str(scratch)}) as job:
+        held_tasks(scratch)
+        job.kill()
+    cluster.restart()
+    assert len(place.names()) == 2
+    place.run("wordcount")
+    assert place.names() == ["in", "out"]
+    assert place.dfs("-ls", ".staging").stdout == b""
 
 
 def test_ctrl_c_leaves_no_process_or_file(place: Place, scratch: Path) -> None:

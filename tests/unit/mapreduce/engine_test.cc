@@ -52,7 +52,6 @@ class Engine {
       task_.split = {.offset = first, .length = input.size() * (map + 1) / maps - first};
       TypedTask<Logic> code(task_);
       MapOutputBuffer buffer(task_, reducers_, code.rules(), folder_ / std::to_string(map));
-      KeyRanges ranges;
       code.MapTo(buffer, ranges);
       if (MapOutputFile file = buffer.Finish(); file.runs > 0) outputs.push_back(std::move(file));
     }
@@ -77,6 +76,7 @@ class Engine {
     code.Reduce(merger, out);
   }
 
+  KeyRanges ranges;
   std::vector<MapOutputFile> outputs;
 
  private:
@@ -197,6 +197,22 @@ TEMPLATE_TEST_CASE("sums are the same with any combiner or none", "", Summing, S
   });
 }
 
+struct SplittingTies : ByLeadingField {
+  static constexpr Order kOrder = Order::kAcrossPartsSplittingTies;
+};
+
+TEST_CASE("a group that is divided among reducers stays in order across them") {
+  input = {{"m", 9}, {"m", 1}, {"m", 8}, {"m", 2}, {"m", 5}, {"m", 5}};
+  PaddedBytes bound;
+  Engine engine(2);
+  engine.ranges = KeyRanges({std::string(Encode(SplittingTies::Key("m", 5), bound))});
+  engine.Map<SplittingTies>(1);
+  engine.Reduce<SplittingTies>(0);
+  CHECK(groups.at(0) == std::vector<Row>{{"m", 1}, {"m", 2}, {"m", 5}});
+  engine.Reduce<SplittingTies>(1);
+  CHECK(groups.at(0) == std::vector<Row>{{"m", 5}, {"m", 8}, {"m", 9}});
+}
+
 struct FirstOnly : ByLeadingField {
   static void Reduce(auto& group, Output&) { groups.push_back({Row(group.key())}); }
 };
@@ -236,7 +252,9 @@ TEST_CASE("any flipped byte of a map's output is noticed") {
   engine.Map<Summing>(1);
   const File file = File::Open(engine.outputs[0].path, O_RDWR);
   const std::string bytes = file.ReadToEnd();
+  const RunExtent run = ReadIndex(*RunFile::Local(file.name()), engine.outputs[0].index_offset, 1, 0)[0];
   for (size_t at = 0; at < bytes.size(); ++at) {
+    if (at >= run.size && at < engine.outputs[0].index_offset) continue;  // Only the map reads these.
     file.WriteAt(at, std::string(1, static_cast<char>(bytes[at] ^ 0x10)));
     test::ExpectError(ErrorCode::kCorrupt, file.name(), [&] { engine.Reduce<Summing>(0); });
     file.WriteAt(0, bytes);
