@@ -10,11 +10,13 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <cstring>
 #include <memory>
 #include <system_error>
 
 #include "common/config.h"
 #include "common/error.h"
+#include "common/host_names.h"
 #include "common/text.h"
 
 namespace howdah {
@@ -98,6 +100,17 @@ Endpoint Endpoint::Parse(std::string_view text, std::optional<uint16_t> default_
                 fmt::format("{} is not an address: write HOST:PORT, with a port up to 65535", Quoted(text)));
   }
   return {std::string(host), *port};
+}
+
+std::vector<std::string> NumericAddressesOf(const std::string& host) {
+  std::vector<std::string> numeric;
+  const Addresses addresses = Resolve({host});
+  for (const addrinfo* address = addresses.get(); address != nullptr; address = address->ai_next) {
+    sockaddr_storage storage{};
+    std::memcpy(&storage, address->ai_addr, address->ai_addrlen);
+    numeric.push_back(ToEndpoint(storage).host);
+  }
+  return numeric;
 }
 
 Endpoint Endpoint::FromConfig(const Config& config, std::string_view key, std::string_view fallback) {

@@ -13,6 +13,12 @@ std::string RetryKey(const rpc::Call& call) {
   return keys::Of(keys::Table::kRetry, call.client_id) + keys::EncodeNumber(call.call_id) + call.caller.user;
 }
 
+void RefuseInSafeMode(const SafeMode& safe_mode) {
+  if (!safe_mode.is_on()) return;
+  throw Error(ErrorCode::kSafeMode,
+              "the NameNode is in safe mode, and changes nothing: " + std::string(safe_mode.Explain()));
+}
+
 }  // namespace
 
 void Dispatcher::Attempt(const std::shared_ptr<Job>& job) {
@@ -48,6 +54,7 @@ void Dispatcher::Attempt(const std::shared_ptr<Job>& job) {
 void Dispatcher::RunOnce(Job& job, Operation& operation) {
   const rpc::Call& call = job.reply.call();
   if (job.kind != CallKind::kUpdateOnce || call.client_id.size() != rpc::kClientIdBytes) {
+    if (job.kind != CallKind::kQuery && job.kind != CallKind::kUpkeep) RefuseInSafeMode(cluster_.safe_mode);
     job.response = job.Run(operation);
     return;
   }
@@ -57,6 +64,7 @@ void Dispatcher::RunOnce(Job& job, Operation& operation) {
     job.response = record->substr(keys::kNumberBytes);
     return;
   }
+  RefuseInSafeMode(cluster_.safe_mode);
   job.response = job.Run(operation);
   if (operation.transaction.has_changes()) {
     operation.transaction.Put(

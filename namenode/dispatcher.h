@@ -16,6 +16,7 @@ enum class CallKind {
   kQuery,
   kUpdate,      // Running it again does no harm.
   kUpdateOnce,  // Its response is stored in its edit, and answers any repeat of the call.
+  kUpkeep,      // As kUpdate, but it leaves the namespace alone, so safe mode allows it.
 };
 
 // Threads may share it.
@@ -73,6 +74,25 @@ class Dispatcher {
   Background& background_;
   std::mutex mutex_;
   std::unordered_multimap<uint64_t, std::shared_ptr<Job>> waiting_;  // By file id.
+};
+
+// Registers calls on the store, taking each one's request type from its signature.
+struct Registrar {
+  template <typename Request, typename Response>
+  void operator()(std::string_view method, CallKind kind,
+                  Response (*function)(Operation&, const Request&)) const {
+    server.HandleRaw(protocol, method, dispatcher.Handler<Request>(kind, function));
+  }
+
+  template <typename Sliced, typename Request, typename Response>
+  void operator()(std::string_view method, CallKind kind,
+                  Response (Sliced::*)(Operation&, const Request&)) const {
+    server.HandleRaw(protocol, method, dispatcher.Handler<Request>(kind, Sliced()));
+  }
+
+  rpc::Server& server;
+  Dispatcher& dispatcher;
+  std::string_view protocol;
 };
 
 }  // namespace howdah::namenode

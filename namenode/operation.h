@@ -11,6 +11,8 @@
 #include "common/error.h"
 #include "namenode/blocks/datanodes.h"
 #include "namenode/blocks/early_reports.h"
+#include "namenode/blocks/rack_script.h"
+#include "namenode/blocks/repairs.h"
 #include "namenode/leases.h"
 #include "namenode/settings.h"
 #include "namenode/store/transaction.h"
@@ -25,7 +27,10 @@ struct Cluster {
   const auth::ClusterKey key;
   const std::string pool_id = "BP-" + id;
   const BlockTokens block_tokens{key, clock, settings.block_token_lifetime};
-  DataNodes datanodes{settings, clock};
+  SafeMode safe_mode;
+  RackScript rack_script{settings.topology_script, clock};
+  Repairs repairs{clock};
+  DataNodes datanodes{settings, clock, safe_mode};
   Leases leases{clock};
   EarlyReports early_reports;
   std::atomic<bool> has_remains = true;  // Something deleted may be waiting to be freed.

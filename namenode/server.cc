@@ -8,6 +8,9 @@
 #include "common/log.h"
 #include "common/text.h"
 #include "common/users.h"
+#include "namenode/blocks/admin.h"
+#include "namenode/blocks/healer.h"
+#include "namenode/blocks/lineage.h"
 #include "namenode/blocks/reports.h"
 #include "namenode/calls/calls.h"
 #include "namenode/services.h"
@@ -54,6 +57,7 @@ void CreateFileSystem(const DataFolder& folder, Cluster& cluster) {
     const auth::Caller caller = Itself();
     Operation operation{cluster, transaction, caller};
     CreateRoot(operation);
+    Lineage(operation).BeginEpoch();
     transaction.Submit();
     transaction.Finish([&] { committed = true; });
   }
@@ -80,29 +84,46 @@ class Server::Impl {
                                      }}}),
         store_(std::in_place, StoreOptionsOf(folder_, cluster_.settings), clock, std::move(on_failure)),
         dispatcher_(cluster_, *store_, background_) {
-    cluster_.datanodes.SetAuthority(cluster_.id, store_->epoch());
+    cluster_.datanodes.SetRules(HostRules(config));
+    const uint64_t epoch = BeginEpoch();
     {
       Transaction transaction(*store_, Mode::kRead);
       RecallDataNodes(transaction, cluster_.datanodes);
     }
     ServeClients(server_, dispatcher_, cluster_);
     ServeDataNodes(server_, dispatcher_, cluster_);
+    ServeOperators(server_, dispatcher_, background_, cluster_, healer_.foreman(), config);
     background_.Start([this] { Tick(); });
+    healer_.Start();
     server_.Start();
     log::Info("the NameNode of cluster {} serves on {}, in epoch {}", cluster_.id, address().ToString(),
-              store_->epoch());
+              epoch);
   }
 
   // The store's last commits run callbacks that use everything else, so it goes first.
   ~Impl() {
     server_.Stop();
     background_.Stop();
+    healer_.Stop();
     store_.reset();
   }
 
   const Endpoint& address() const { return server_.address(); }
 
  private:
+  // Nothing waits for this commit but the calls that rest on it, such as registrations.
+  uint64_t BeginEpoch() {
+    Transaction transaction(*store_, Mode::kWrite);
+    Operation operation{cluster_, transaction, itself_};
+    Lineage lineage(operation);
+    lineage.BeginEpoch();
+    lineage.Publish();
+    transaction.Submit();
+    transaction.Finish([] {});
+    if (lineage.is_behind()) log::Failure("the NameNode is in safe mode: {}", cluster_.safe_mode.Explain());
+    return lineage.current().first().epoch();
+  }
+
   void Tick() {
     cluster_.datanodes.AnswerDueHeartbeats();
     dispatcher_.RetryWaiting();
@@ -136,6 +157,7 @@ class Server::Impl {
   Background background_;
   std::optional<Store> store_;
   Dispatcher dispatcher_;
+  Healer healer_{cluster_, *store_, itself_};
   // These two belong to the background thread.
   Sweeper sweeper_;
   bool is_sweeping_ = false;

@@ -9,25 +9,6 @@ namespace {
 
 using enum CallKind;
 
-// Registers calls on the store, taking each one's request type from its signature.
-struct Registrar {
-  template <typename Request, typename Response>
-  void operator()(std::string_view method, CallKind kind,
-                  Response (*function)(Operation&, const Request&)) const {
-    server.HandleRaw(protocol, method, dispatcher.Handler<Request>(kind, function));
-  }
-
-  template <typename Sliced, typename Request, typename Response>
-  void operator()(std::string_view method, CallKind kind,
-                  Response (Sliced::*)(Operation&, const Request&)) const {
-    server.HandleRaw(protocol, method, dispatcher.Handler<Request>(kind, Sliced()));
-  }
-
-  rpc::Server& server;
-  Dispatcher& dispatcher;
-  std::string_view protocol;
-};
-
 proto::GetServerDefaultsResponse ServerDefaults(const Settings& settings) {
   proto::GetServerDefaultsResponse response;
   proto::ServerDefaults& defaults = *response.mutable_defaults();
@@ -39,26 +20,6 @@ proto::GetServerDefaultsResponse ServerDefaults(const Settings& settings) {
   defaults.set_trash_interval_minutes(settings.trash_interval_minutes);
   defaults.set_checksum_type(proto::CHECKSUM_CRC32C);
   return response;
-}
-
-proto::GetFsStatsResponse FsStats(const DataNodes& datanodes) {
-  // Required fields that nothing counts. Java shows this as -1, where a zero would claim good health.
-  constexpr uint64_t kUnknown = UINT64_MAX;
-  proto::GetFsStatsResponse stats;
-  stats.set_under_replicated_blocks(kUnknown);
-  stats.set_corrupt_blocks(kUnknown);
-  stats.set_missing_blocks(kUnknown);
-  proto::DataNodeInfo total;
-  for (const auto report = datanodes.Report(proto::GetDatanodeReportRequest::LIVE);
-       const auto& node : report.nodes()) {
-    total.set_capacity(total.capacity() + node.capacity());
-    total.set_used(total.used() + node.used());
-    total.set_remaining(total.remaining() + node.remaining());
-  }
-  stats.set_capacity(total.capacity());
-  stats.set_used(total.used());
-  stats.set_remaining(total.remaining());
-  return stats;
 }
 
 // For questions about features that no path has, to which an empty answer means "none".
@@ -95,7 +56,7 @@ void ServeClients(rpc::Server& server, Dispatcher& dispatcher, Cluster& cluster)
   serve("updateBlockForPipeline", kUpdate, UpdateBlockForPipeline);
   serve("fsync", kUpdate, Fsync);
   serve("complete", kUpdate, Complete);
-  serve("reportBadBlocks", kUpdate, ReportBadBlocks);
+  serve("reportBadBlocks", kUpkeep, ReportBadBlocks);
 
   serve("getDelegationToken", kUpdate, GetDelegationToken);
   serve("renewDelegationToken", kUpdate, RenewDelegationToken);
@@ -108,11 +69,6 @@ void ServeClients(rpc::Server& server, Dispatcher& dispatcher, Cluster& cluster)
                                           });
   server.Handle<proto::Nothing>(kClientProtocol, "getServerDefaults",
                                 [&](const rpc::Call&, auto&) { return ServerDefaults(cluster.settings); });
-  server.Handle<proto::Nothing>(kClientProtocol, "getFsStats",
-                                [&](const rpc::Call&, auto&) { return FsStats(cluster.datanodes); });
-  server.Handle<proto::GetDatanodeReportRequest>(
-      kClientProtocol, "getDatanodeReport",
-      [&](const rpc::Call&, auto& request) { return cluster.datanodes.Report(request.filter()); });
   // An active NameNode is always up to date with itself.
   server.Handle<proto::Nothing>(kClientProtocol, "msync",
                                 [](const rpc::Call&, auto& nothing) { return nothing; });
@@ -120,9 +76,10 @@ void ServeClients(rpc::Server& server, Dispatcher& dispatcher, Cluster& cluster)
 
 void ServeDataNodes(rpc::Server& server, Dispatcher& dispatcher, Cluster& cluster) {
   const Registrar serve{server, dispatcher, proto::kDataNodeProtocol};
-  serve("registerDataNode", kUpdate, RegisterDataNode);
-  serve("reportChanges", kUpdate, &ReportChanges::operator());
-  serve("reportReplicas", kUpdate, &ReportReplicas::operator());
+  serve("registerDataNode", kUpkeep, RegisterDataNode);
+  serve("reportCopies", kUpkeep, ReportCopies);
+  serve("reportChanges", kUpkeep, &ReportChanges::operator());
+  serve("reportReplicas", kUpkeep, &ReportReplicas::operator());
   server.HandleLater<proto::HeartbeatRequest, proto::HeartbeatResponse>(
       proto::kDataNodeProtocol, "heartbeat", [&](auto& request, DataNodes::HeartbeatReply reply) {
         RequireDaemon(reply.call().caller);

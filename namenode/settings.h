@@ -39,6 +39,10 @@ struct Settings {
   std::chrono::milliseconds block_token_lifetime;
   std::chrono::milliseconds token_renew_interval;
   std::chrono::milliseconds token_max_lifetime;
+
+  std::string topology_script;
+  int max_repair_streams;  // Copies to and from one DataNode at a time.
+  std::chrono::milliseconds repair_timeout;
 };
 
 }  // namespace howdah::namenode

@@ -11,19 +11,6 @@ namespace howdah::namenode {
 namespace {
 
 using keys::Table;
-using Numbers = google::protobuf::RepeatedField<uint32_t>;
-
-std::span<const uint32_t> SpanOf(const Numbers& numbers) {
-  return {numbers.data(), static_cast<size_t>(numbers.size())};
-}
-
-bool Contains(const Numbers& numbers, uint32_t number) {
-  return std::find(numbers.begin(), numbers.end(), number) != numbers.end();
-}
-
-void Erase(Numbers& numbers, uint32_t number) {
-  numbers.erase(std::remove(numbers.begin(), numbers.end(), number), numbers.end());
-}
 
 }  // namespace
 
@@ -41,10 +28,12 @@ StoredBlock LoadBlock(Operation& operation, uint64_t id) {
 
 void SaveBlock(Operation& operation, const StoredBlock& block) {
   operation.transaction.Save(keys::Of(Table::kBlock, block.id), block.record);
+  if (block.record.state() == record::Block::COMPLETE) operation.cluster.repairs.Touch(block.id);
 }
 
 void ReplacePipeline(Operation& operation, StoredBlock& block, std::span<const uint32_t> pipeline) {
   const std::vector<uint32_t> storages(pipeline.begin(), pipeline.end());
+  operation.cluster.repairs.Touch(block.id);
   for (const record::Holders before = HoldersOf(operation, block); const uint32_t storage : before.good()) {
     if (std::ranges::count(storages, storage) == 0)
       SetHolding(operation, block, HoldersOf(operation, block), storage, Holding::kCorrupt);
@@ -80,6 +69,7 @@ void DropBlock(Operation& operation, uint64_t id) {
     transaction.Delete(keys::Of(Table::kHolders, id));
   }
   transaction.Delete(keys::Of(Table::kBlock, id));
+  if (transaction.Get(keys::Of(Table::kNeed, id))) operation.cluster.repairs.Touch(id);
   for (const uint32_t storage : storages) transaction.Delete(keys::Replica(storage, id));
   transaction.AfterCommit([&cluster = operation.cluster, id, storages = std::move(storages)] {
     cluster.early_reports.Forget(id);
@@ -115,17 +105,23 @@ void SetHolding(Operation& operation, const StoredBlock& block, record::Holders 
   std::array changes = {Change{holders_key, value}, Change{replica_key, ""}};
   if (holding == Holding::kNone) changes[1].value.reset();
   operation.transaction.WriteHints(changes);
+  if (block.record.state() == record::Block::COMPLETE) operation.cluster.repairs.Touch(block.id);
+}
+
+proto::Block IdentityOf(const Cluster& cluster, const StoredBlock& block) {
+  proto::Block identity;
+  identity.set_pool_id(cluster.pool_id);
+  identity.set_id(block.id);
+  identity.set_stamp(block.record.stamp());
+  identity.set_length(block.record.length());
+  return identity;
 }
 
 proto::LocatedBlock Locate(Operation& operation, const StoredBlock& block, uint64_t offset,
                            std::optional<BlockRight> right) {
   const Cluster& cluster = operation.cluster;
   proto::LocatedBlock located;
-  proto::Block& identity = *located.mutable_block();
-  identity.set_pool_id(cluster.pool_id);
-  identity.set_id(block.id);
-  identity.set_stamp(block.record.stamp());
-  identity.set_length(block.record.length());
+  const proto::Block& identity = *located.mutable_block() = IdentityOf(cluster, block);
   located.set_offset(offset);
   located.set_corrupt(false);
   *located.mutable_token() = right ? cluster.block_tokens.Issue(operation.caller.user, identity, *right)
@@ -136,9 +132,13 @@ proto::LocatedBlock Locate(Operation& operation, const StoredBlock& block, uint6
   }
   const record::Holders holders = HoldersOf(operation, block);
   cluster.datanodes.DescribeReplicas(SpanOf(holders.good()), operation.caller.peer.host, located);
-  // With nothing better, a reader may still find good chunks in a damaged replica.
+  // With nothing better, a reader may try what other readers found damaged: its checksums still guard it.
+  // Stale replicas, and those that their DataNodes have condemned, are never offered.
   if (located.nodes().empty() && !holders.corrupt().empty()) {
-    cluster.datanodes.DescribeReplicas(SpanOf(holders.corrupt()), operation.caller.peer.host, located);
+    std::vector<uint32_t> damaged;
+    std::ranges::copy_if(holders.corrupt(), std::back_inserter(damaged),
+                         [&](uint32_t storage) { return Contains(block.record.damaged(), storage); });
+    cluster.datanodes.DescribeReplicas(damaged, operation.caller.peer.host, located);
     located.set_corrupt(true);
   }
   return located;

@@ -4,12 +4,27 @@
 // nothing, and after a restart reads work before any report has come.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include "namenode/operation.h"
 #include "namenode/store/records.pb.h"
 
 namespace howdah::namenode {
+
+using Numbers = google::protobuf::RepeatedField<uint32_t>;
+
+inline std::span<const uint32_t> SpanOf(const Numbers& numbers) {
+  return {numbers.data(), static_cast<size_t>(numbers.size())};
+}
+
+inline bool Contains(const Numbers& numbers, uint32_t number) {
+  return std::find(numbers.begin(), numbers.end(), number) != numbers.end();
+}
+
+inline void Erase(Numbers& numbers, uint32_t number) {
+  numbers.erase(std::remove(numbers.begin(), numbers.end(), number), numbers.end());
+}
 
 struct StoredBlock {
   uint64_t id = 0;
@@ -38,6 +53,7 @@ Holding HoldingOf(const record::Holders& holders, uint32_t storage);
 void SetHolding(Operation& operation, const StoredBlock& block, record::Holders holders, uint32_t storage,
                 Holding holding);
 
+proto::Block IdentityOf(const Cluster& cluster, const StoredBlock& block);
 // With `right`, the result carries a token for the caller. To write, it lists the pipeline in order.
 proto::LocatedBlock Locate(Operation& operation, const StoredBlock& block, uint64_t offset,
                            std::optional<BlockRight> right);

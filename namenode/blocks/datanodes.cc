@@ -1,47 +1,73 @@
 #include "namenode/blocks/datanodes.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "common/auth/random.h"
 #include "common/log.h"
-#include "common/text.h"
 
 namespace howdah::namenode {
 namespace {
 
+using Info = proto::DataNodeInfo;
+
 constexpr size_t kMaxQueuedDeletions = 1 << 20;
 constexpr int kMaxDeletionsPerHeartbeat = 4096;
-constexpr const char* kRack = "/default-rack";
+// A heartbeat says that earlier deletions are done, but their report travels on another connection.
+constexpr auto kTimeToSettle = std::chrono::seconds(1);
+
+}  // namespace
 
 std::string AddressOf(const proto::DataNodeId& id) {
   return Endpoint{id.ip(), static_cast<uint16_t>(id.transfer_port())}.ToString();
 }
 
-bool IsExcluded(const proto::AddBlockRequest& request, const proto::DataNodeId& id) {
-  return std::ranges::any_of(request.excluded(),
-                             [&](const auto& node) { return node.id().uuid() == id.uuid(); });
-}
+DataNodes::DataNodes(const Settings& settings, const Clock& clock, const SafeMode& safe_mode)
+    : settings_(settings),
+      clock_(clock),
+      safe_mode_(safe_mode),
+      started_(clock.Now()),
+      random_(auth::RandomNumber()) {}
 
-bool IsFavoured(const proto::AddBlockRequest& request, const proto::DataNodeId& id) {
-  return std::ranges::any_of(request.favoured(), [&](const std::string& name) {
-    return name == AddressOf(id) || name == fmt::format("{}:{}", id.host(), id.transfer_port());
-  });
-}
-
-}  // namespace
-
-DataNodes::DataNodes(const Settings& settings, const Clock& clock)
-    : settings_(settings), clock_(clock), started_(clock.Now()), random_(auth::RandomNumber()) {}
-
-void DataNodes::SetAuthority(const std::string& cluster_id, uint64_t epoch) {
+void DataNodes::SetAuthority(const std::string& cluster_id, uint64_t epoch, uint64_t incarnation) {
+  const std::lock_guard lock(mutex_);
+  if (epoch == authority_.epoch()) return;
   authority_.set_cluster_id(cluster_id);
   authority_.set_epoch(epoch);
+  authority_.set_incarnation(incarnation);
+  for (auto& [uuid, node] : nodes_) {
+    BeginSession(node);
+    AnswerHeartbeat(node);
+  }
+}
+
+void DataNodes::SetRules(HostRules rules) {
+  const std::lock_guard lock(mutex_);
+  rules_ = std::move(rules);
+  for (auto& [uuid, node] : nodes_) ApplyRules(node);
+}
+
+bool DataNodes::Admits(const proto::DataNodeId& id) const {
+  const std::lock_guard lock(mutex_);
+  return rules_.Admits(id);
+}
+
+void DataNodes::ApplyRules(Node& node) {
+  node.is_barred = !rules_.Admits(node.id);
+  if (node.is_barred) node.is_registered = false;
+  if (const bool is_excluded = rules_.Excludes(node.id); is_excluded != (node.service != Info::IN_SERVICE)) {
+    node.service = is_excluded ? Info::DECOMMISSIONING : Info::IN_SERVICE;
+    node.blocks_to_copy.reset();
+    log::Info("DataNode {} is {}", AddressOf(node.id), is_excluded ? "decommissioning" : "back in service");
+  }
+  const std::string rack = rules_.RackOf(node.id).value_or(
+      node.scripted_rack.empty() ? std::string(kDefaultRack) : node.scripted_rack);
+  node.rack = std::ranges::find(racks_, rack) - racks_.begin();
+  if (node.rack == racks_.size()) racks_.push_back(rack);
+  rack_of_host_[node.id.ip()] = node.rack;
 }
 
 bool DataNodes::IsDead(const Node& node) const {
-  return node.is_replaced || clock_.Now() - node.last_heard > settings_.dead_after;
+  return node.is_replaced || node.is_barred || clock_.Now() - node.last_heard > settings_.dead_after;
 }
 
 bool DataNodes::IsLive(const Node& node) const {
@@ -53,44 +79,68 @@ bool DataNodes::IsFresh(const Node& node) const {
   return IsLive(node) && clock_.Now() - node.last_heard <= settings_.stale_after;
 }
 
-DataNodes::Node& DataNodes::Attach(const proto::DataNodeId& id, const std::string& storage_id,
-                                   uint32_t number) {
-  Node& node = nodes_[id.uuid()];
+Presence DataNodes::PresenceOf(const Storage& storage) const {
+  const Node& node = *storage.node;
+  if (storage.report.failed() || IsDead(node)) return Presence::kLost;
+  const bool has_settled = node.heard_since && clock_.Now() - *node.heard_since >= kTimeToSettle;
+  return storage.has_reported && has_settled && IsFresh(node) ? Presence::kSure : Presence::kDoubtful;
+}
+
+DataNodes::Node& DataNodes::Attach(const proto::DataNodeId& id, const std::string& rack,
+                                   const std::string& storage_id, uint32_t number) {
+  const auto [entry, is_new] = nodes_.try_emplace(id.uuid());
+  Node& node = entry->second;
+  if (is_new) node.index = nodes_.size() - 1;
   node.id = id;
+  node.scripted_rack = rack;
   node.last_heard = clock_.Now();
+  ApplyRules(node);
   Storage& storage = storages_[number];
   if (storage.node != nullptr) std::erase(storage.node->storages, number);
   node.storages.push_back(number);
-  storage.node = &node;
+  storage = {.node = &node};
   storage.report.set_storage_id(storage_id);
   return node;
 }
 
-void DataNodes::Remember(const proto::DataNodeId& id, const std::string& storage_id, uint32_t number) {
+void DataNodes::Remember(const proto::DataNodeId& id, const std::string& rack, const std::string& storage_id,
+                         uint32_t number, bool is_lost) {
   const std::lock_guard lock(mutex_);
-  Attach(id, storage_id, number);
+  Attach(id, rack, storage_id, number);
+  storages_.at(number).report.set_failed(is_lost);
 }
 
-void DataNodes::Register(const proto::RegisterDataNodeRequest& request, std::span<const uint32_t> numbers) {
+void DataNodes::BeginSession(Node& node) {
+  ++node.session;
+  node.heard_since.reset();
+  node.orders.Clear();
+}
+
+void DataNodes::Register(const proto::RegisterDataNodeRequest& request, const std::string& rack,
+                         std::span<const uint32_t> numbers) {
   const std::lock_guard lock(mutex_);
   const std::string address = AddressOf(request.node());
   for (auto& [uuid, other] : nodes_) {
     if (AddressOf(other.id) == address) other.is_replaced = true;
   }
-  Node& node = nodes_[request.node().uuid()];
-  // A volume that the node no longer lists is lost.
-  for (const uint32_t number : node.storages) storages_.at(number).report.set_failed(true);
   for (int i = 0; i < request.storages_size(); ++i) {
-    Attach(request.node(), request.storages(i).storage_id(), numbers[i]);
+    Attach(request.node(), rack, request.storages(i).storage_id(), numbers[i]);
     storages_.at(numbers[i]).report = request.storages(i);
   }
+  Node& node = nodes_.at(request.node().uuid());
+  for (const uint32_t number : node.storages) {
+    Storage& storage = storages_.at(number);
+    storage.is_listed = std::ranges::count(numbers, number) != 0;
+    if (!storage.is_listed) storage.report.set_failed(true);
+  }
   node.deletions.clear();
-  node.orders.Clear();
+  BeginSession(node);
   AnswerHeartbeat(node);
-  node.is_registered = true;
+  node.is_registered = !node.is_barred;
   node.is_replaced = false;
+  node.unopened_volumes = request.failed_volumes();
   node.last_heartbeat.reset();
-  log::Info("DataNode {} has registered at {}", node.id.uuid(), address);
+  log::Info("DataNode {} has registered at {}, in the rack {}", node.id.uuid(), address, racks_[node.rack]);
 }
 
 std::optional<uint32_t> DataNodes::NumberOf(const Node& node, const std::string& storage_id) const {
@@ -107,10 +157,37 @@ std::optional<uint32_t> DataNodes::FindStorage(const std::string& uuid, const st
   return NumberOf(found->second, storage_id);
 }
 
-std::vector<uint32_t> DataNodes::StoragesOf(const std::string& uuid) const {
+std::optional<DataNodes::Member> DataNodes::FindNode(const std::string& uuid) const {
   const std::lock_guard lock(mutex_);
   const auto found = nodes_.find(uuid);
-  return found == nodes_.end() ? std::vector<uint32_t>() : found->second.storages;
+  if (found == nodes_.end()) return std::nullopt;
+  return Member{found->second.index, found->second.storages};
+}
+
+std::vector<uint32_t> DataNodes::StoragesOf(const std::string& uuid) const {
+  return FindNode(uuid).value_or(Member()).storages;
+}
+
+std::string DataNodes::StorageIdOf(uint32_t storage) const {
+  const std::lock_guard lock(mutex_);
+  return storages_.at(storage).report.storage_id();
+}
+
+void DataNodes::OnFullReport(uint32_t storage) {
+  const std::lock_guard lock(mutex_);
+  Storage& reported = storages_.at(storage);
+  reported.has_reported = true;
+  reported.node->last_report_ms = clock_.WallMs();
+}
+
+void DataNodes::SetBlocksToCopy(const std::string& uuid, uint64_t count) {
+  const std::lock_guard lock(mutex_);
+  Node& node = nodes_.at(uuid);
+  if (node.service != Info::DECOMMISSIONING) return;
+  node.blocks_to_copy = count;
+  if (count != 0) return;
+  node.service = Info::DECOMMISSIONED;
+  log::Info("DataNode {} is decommissioned, and may be stopped", AddressOf(node.id));
 }
 
 void DataNodes::OnHeartbeat(const proto::HeartbeatRequest& request, HeartbeatReply reply) {
@@ -123,24 +200,31 @@ void DataNodes::OnHeartbeat(const proto::HeartbeatRequest& request, HeartbeatRep
     return;
   }
   Node& node = found->second;
+  // What was decided before it fell silent may no longer be safe.
+  if (!IsFresh(node)) BeginSession(node);
   for (const proto::StorageReport& report : request.storages()) {
     if (const auto number = NumberOf(node, report.storage_id())) storages_.at(*number).report = report;
   }
   node.last_heard = clock_.Now();
+  if (!node.heard_since && request.highest_epoch() == authority_.epoch()) node.heard_since = node.last_heard;
   node.transfer_count = request.transfer_count();
   node.recent_blocks = 0;
   node.last_heartbeat = std::move(reply);
   node.hold_until =
       node.last_heard + std::min(std::chrono::milliseconds(request.wait_ms()), settings_.stale_after / 2);
-  if (!node.deletions.empty() || node.orders.ByteSizeLong() != 0 || request.wait_ms() == 0)
+  if (HasDeletionsDue(node) || node.orders.ByteSizeLong() != 0 || request.wait_ms() == 0)
     AnswerHeartbeat(node);
+}
+
+bool DataNodes::HasDeletionsDue(const Node& node) const {
+  return !node.deletions.empty() && !safe_mode_.is_on();
 }
 
 void DataNodes::AnswerHeartbeat(Node& node) {
   if (!std::exchange(node.hold_until, std::nullopt)) return;
   proto::HeartbeatResponse response = std::exchange(node.orders, {});
   response.MergeFrom(authority_);
-  for (; !node.deletions.empty() && response.deletions_size() < kMaxDeletionsPerHeartbeat;
+  for (; HasDeletionsDue(node) && response.deletions_size() < kMaxDeletionsPerHeartbeat;
        node.deletions.pop_front()) {
     auto& deletion = *response.add_deletions();
     deletion.set_block_id(node.deletions.front().first);
@@ -153,7 +237,7 @@ void DataNodes::AnswerDueHeartbeats() {
   const std::lock_guard lock(mutex_);
   const auto now = clock_.Now();
   for (auto& [uuid, node] : nodes_) {
-    if (now >= node.hold_until || !node.deletions.empty()) AnswerHeartbeat(node);
+    if (now >= node.hold_until || HasDeletionsDue(node)) AnswerHeartbeat(node);
   }
 }
 
@@ -176,142 +260,33 @@ bool DataNodes::Order(uint32_t storage, const proto::HeartbeatResponse& orders) 
   return true;
 }
 
-std::vector<uint32_t> DataNodes::PlaceMore(
-    std::span<const uint32_t> existing,
-    const google::protobuf::RepeatedPtrField<proto::DataNodeInfo>& excluded, size_t count,
-    uint64_t block_size) {
-  proto::AddBlockRequest request;
-  *request.mutable_excluded() = excluded;
-  proto::LocatedBlock pipeline;
-  DescribePipeline(existing, pipeline);
-  request.mutable_excluded()->MergeFrom(pipeline.nodes());
-  return Place(request, "", count, block_size);
-}
-
-std::optional<Candidate> DataNodes::CandidateOf(const Node& node, uint64_t block_size) const {
-  if (!IsLive(node)) return std::nullopt;
-  std::optional<Candidate> best;
-  uint64_t most_room = 0;
-  for (const uint32_t number : node.storages) {
-    const proto::StorageReport& report = storages_.at(number).report;
-    if (report.failed() || report.remaining() <= most_room) continue;
-    most_room = report.remaining();
-    best = {number, node.transfer_count + node.recent_blocks, IsFresh(node) && most_room >= block_size};
-  }
-  return best;
-}
-
-std::vector<uint32_t> DataNodes::Place(const proto::AddBlockRequest& request, const std::string& writer_host,
-                                       size_t count, uint64_t block_size) {
+DataNodes::Standing DataNodes::StandingOf(uint32_t storage) const {
   const std::lock_guard lock(mutex_);
-  std::vector<Candidate> candidates;
-  for (const auto& [uuid, node] : nodes_) {
-    auto candidate = CandidateOf(node, block_size);
-    if (!candidate || IsExcluded(request, node.id)) continue;
-    candidate->is_favoured = IsFavoured(request, node.id);
-    // Both of the request's flags ask that the writer's host get no preference.
-    candidate->is_local = request.flags().empty() && node.id.ip() == writer_host;
-    candidates.push_back(*candidate);
-  }
-  std::vector<uint32_t> pipeline = ChoosePipeline(std::move(candidates), count, random_);
-  for (const uint32_t number : pipeline) ++storages_.at(number).node->recent_blocks;
-  return pipeline;
+  const Storage& known = storages_.at(storage);
+  return {known.node->id.uuid(), IsLive(*known.node), PresenceOf(known) == Presence::kLost};
 }
 
-Error DataNodes::ExplainNoPlace(const proto::AddBlockRequest& request) const {
+size_t DataNodes::CountQueuedDeletions() const {
   const std::lock_guard lock(mutex_);
-  std::vector<std::string> excluded;
-  size_t live = 0;
-  for (const auto& [uuid, node] : nodes_) {
-    if (!IsLive(node)) continue;
-    ++live;
-    if (IsExcluded(request, node.id)) excluded.push_back(AddressOf(node.id));
-  }
-  const auto failure = [&](ErrorCode code, std::string_view cause) {
-    return Error(code, fmt::format("cannot write {}: {}", Quoted(request.path()), cause));
-  };
-  if (live == 0) return failure(ErrorCode::kIo, "no DataNode is running; try `howdah cluster status`");
-  if (excluded.empty()) {
-    return failure(ErrorCode::kNoSpace,
-                   "no space is left on any working DataNode volume; delete files or add disks");
-  }
-  return failure(
-      ErrorCode::kIo,
-      fmt::format("the client could not use the DataNodes at {}, and no other has room; if it cannot "
-                  "reach those addresses, change dfs.datanode.address there",
-                  fmt::join(excluded, ", ")));
+  size_t count = 0;
+  for (const auto& [uuid, node] : nodes_) count += IsDead(node) ? 0 : node.deletions.size();
+  return count;
 }
 
 bool DataNodes::AreStillArriving(size_t count) const {
   if (clock_.Now() - started_ >= settings_.startup_grace) return false;
   const std::lock_guard lock(mutex_);
   size_t live = 0;
-  size_t awaited = nodes_.empty() ? 1 : 0;
+  size_t awaited = 0;
+  const auto is_expected = [&](uint32_t number) {
+    return PresenceOf(storages_.at(number)) != Presence::kLost;
+  };
   for (const auto& [uuid, node] : nodes_) {
+    if (node.service != Info::IN_SERVICE) continue;
     live += IsLive(node) ? 1 : 0;
-    awaited += node.is_registered || node.is_replaced ? 0 : 1;
+    awaited += !node.is_registered && std::ranges::any_of(node.storages, is_expected) ? 1 : 0;
   }
-  return live < count && awaited != 0;
-}
-
-void DataNodes::Describe(uint32_t storage, proto::LocatedBlock& block) const {
-  const Storage& known = storages_.at(storage);
-  proto::DataNodeInfo& node = *block.add_nodes();
-  *node.mutable_id() = known.node->id;
-  node.set_rack(kRack);
-  block.add_cached(false);
-  block.add_storage_types(proto::STORAGE_DISK);
-  block.add_storage_ids(known.report.storage_id());
-}
-
-void DataNodes::DescribePipeline(std::span<const uint32_t> storages, proto::LocatedBlock& block) const {
-  const std::lock_guard lock(mutex_);
-  for (const uint32_t storage : storages) Describe(storage, block);
-}
-
-void DataNodes::DescribeReplicas(std::span<const uint32_t> storages, const std::string& reader_host,
-                                 proto::LocatedBlock& block) const {
-  const std::lock_guard lock(mutex_);
-  // By doubt, distance and chance. The chance is the same each time that a host asks for a block, so that a
-  // second read finds the replica in the page cache.
-  std::minstd_rand chance(std::hash<std::string>()(reader_host + std::to_string(block.block().id())));
-  std::vector<std::tuple<bool, bool, uint64_t, uint32_t>> ranked;
-  for (const uint32_t number : storages) {
-    const Storage& storage = storages_.at(number);
-    if (storage.report.failed() || IsDead(*storage.node)) continue;
-    ranked.emplace_back(!IsFresh(*storage.node), storage.node->id.ip() != reader_host, chance(), number);
-  }
-  std::ranges::sort(ranked);
-  for (const auto& rank : ranked) Describe(std::get<uint32_t>(rank), block);
-}
-
-proto::GetDatanodeReportResponse DataNodes::Report(proto::GetDatanodeReportRequest::Filter filter) const {
-  using Request = proto::GetDatanodeReportRequest;
-  const std::lock_guard lock(mutex_);
-  proto::GetDatanodeReportResponse response;
-  for (const auto& [uuid, node] : nodes_) {
-    if (node.is_replaced ||
-        (filter != Request::ALL && filter != (IsLive(node) ? Request::LIVE : Request::DEAD)))
-      continue;
-    proto::DataNodeInfo& info = *response.add_nodes();
-    *info.mutable_id() = node.id;
-    info.set_rack(kRack);
-    info.set_transfer_count(node.transfer_count);
-    const auto silence =
-        std::chrono::duration_cast<std::chrono::milliseconds>(clock_.Now() - node.last_heard);
-    info.set_last_heard_ms(node.is_registered ? clock_.WallMs() - silence.count() : 0);
-    for (const uint32_t number : node.storages) {
-      const proto::StorageReport& report = storages_.at(number).report;
-      if (report.failed()) continue;
-      info.set_capacity(info.capacity() + report.capacity());
-      info.set_used(info.used() + report.used());
-      info.set_remaining(info.remaining() + report.remaining());
-      info.set_replica_count(info.replica_count() + report.replica_count());
-    }
-    info.set_pool_used(info.used());
-    info.set_used_by_others(info.capacity() - std::min(info.capacity(), info.used() + info.remaining()));
-  }
-  return response;
+  return live < count && (awaited != 0 || live == 0);
 }
 
 }  // namespace howdah::namenode

@@ -8,6 +8,7 @@
 #include "common/proto/protocols.h"
 #include "common/text.h"
 #include "namenode/blocks/block_map.h"
+#include "namenode/blocks/lineage.h"
 #include "namenode/store/counters.h"
 
 namespace howdah::namenode {
@@ -26,11 +27,6 @@ void CheckRegistration(const Cluster& cluster, const proto::RegisterDataNodeRequ
         "data "
         "is not wanted, empty dfs.datanode.data.dir",
         Printable(request.cluster_id()), cluster.id);
-  } else if (request.highest_epoch() > cluster.datanodes.epoch()) {
-    problem = fmt::format(
-        "it has seen epoch {}, and the NameNode is at {}; was the NameNode's folder restored from an old "
-        "copy?",
-        request.highest_epoch(), cluster.datanodes.epoch());
   } else if (request.node().uuid().empty() || request.storages().empty()) {
     problem = "it has no id or no storage";
   }
@@ -38,31 +34,19 @@ void CheckRegistration(const Cluster& cluster, const proto::RegisterDataNodeRequ
     throw Error(ErrorCode::kInvalidArgument, "the NameNode refuses this DataNode: " + problem);
 }
 
-uint32_t RecordStorage(Transaction& transaction, const std::string& storage_id,
-                       const proto::DataNodeId& node) {
+// `rack` is empty if the script gave none, and then becomes the one that it gave before.
+uint32_t RecordStorage(Transaction& transaction, const std::string& storage_id, const proto::DataNodeId& node,
+                       std::string& rack) {
   const std::string key = keys::Of(Table::kStorage, storage_id);
   auto storage = transaction.Load<record::Storage>(key).value_or(record::Storage());
   if (!storage.has_number()) storage.set_number(kStorageNumbers.Take(transaction));
-  if (std::string encoded = node.SerializeAsString(); encoded != storage.node()) {
+  if (rack.empty()) rack = storage.rack();
+  if (std::string encoded = node.SerializeAsString(); encoded != storage.node() || rack != storage.rack()) {
     storage.set_node(std::move(encoded));
+    storage.set_rack(rack);
     transaction.Save(key, storage);
   }
   return storage.number();
-}
-
-void OrderDeletion(Operation& operation, uint32_t storage, uint64_t block_id, uint64_t stamp) {
-  operation.transaction.AfterCommit(
-      [=, &datanodes = operation.cluster.datanodes] { datanodes.OrderDeletion(storage, block_id, stamp); });
-}
-
-void OnUnknownBlock(Operation& operation, uint32_t storage, const proto::ReplicaReport& replica) {
-  if (replica.state() == proto::REPLICA_GONE) return;
-  if (replica.block_id() < kBlockIds.Peek(operation.transaction)) {
-    OrderDeletion(operation, storage, replica.block_id(), DataNodes::kAnyStamp);
-  } else {
-    log::Warning("a DataNode holds block {}, which this NameNode never gave out; it is kept",
-                 replica.block_id());
-  }
 }
 
 // A good finalized replica is what a block that is not yet complete has been waiting for.
@@ -83,36 +67,92 @@ void Confirm(Operation& operation, StoredBlock block, uint64_t length) {
   }
 }
 
-Holding Judge(const record::Block& block, const proto::ReplicaReport& replica, Holding before) {
-  if (replica.state() == proto::REPLICA_GONE || replica.stamp() < block.stamp()) return Holding::kNone;
+Holding Judge(const record::Block& block, uint32_t storage, const proto::ReplicaReport& replica,
+              Holding before) {
+  if (replica.state() == proto::REPLICA_GONE) return Holding::kNone;
   // A report says nothing about checksums, so it cannot clear a replica that a reader found damaged.
-  if (before == Holding::kCorrupt) return before;
-  if (block.state() == record::Block::WRITING) return Holding::kGood;
-  // The report may be older than the end of the block.
+  if (replica.state() == proto::REPLICA_CORRUPT || Contains(block.damaged(), storage))
+    return Holding::kCorrupt;
+  const bool is_being_written = block.state() == record::Block::WRITING;
+  // The report may be older than the block's new stamp, or than its end.
+  if (replica.stamp() < block.stamp())
+    return is_being_written && before == Holding::kGood ? before : Holding::kCorrupt;
+  if (is_being_written) return Holding::kGood;
   if (replica.state() == proto::REPLICA_BEING_WRITTEN) return before;
   const bool matches = replica.state() == proto::REPLICA_FINALIZED && replica.stamp() == block.stamp() &&
                        replica.length() == block.length();
   return matches ? Holding::kGood : Holding::kCorrupt;
 }
 
-void OnReplica(Operation& operation, uint32_t storage, const proto::ReplicaReport& replica) {
-  auto block = FindBlock(operation, replica.block_id());
-  if (!block) return OnUnknownBlock(operation, storage, replica);
-  const record::Holders holders = HoldersOf(operation, *block);
-  const Holding holding = Judge(block->record, replica, HoldingOf(holders, storage));
-  SetHolding(operation, *block, holders, storage, holding);
-  if (holding == Holding::kGood && replica.state() == proto::REPLICA_FINALIZED &&
-      replica.stamp() == block->record.stamp()) {
-    Confirm(operation, std::move(*block), replica.length());
-  }
+void ForgetDamage(Operation& operation, StoredBlock& block, uint32_t storage) {
+  if (!Contains(block.record.damaged(), storage)) return;
+  Erase(*block.record.mutable_damaged(), storage);
+  SaveBlock(operation, block);
 }
+
+// Takes in one slice of what a DataNode says about one of its storages.
+class Intake {
+ public:
+  Intake(Operation& operation, const std::string& uuid, uint32_t storage)
+      : operation_(operation),
+        node_(operation.cluster.datanodes.FindNode(uuid).value_or(DataNodes::Member())),
+        storage_(storage) {}
+
+  void OnReplica(const proto::ReplicaReport& replica) {
+    auto block = FindBlock(operation_, replica.block_id());
+    if (!block) return OnUnknownBlock(replica);
+    const record::Holders holders = HoldersOf(operation_, *block);
+    const Holding before = HoldingOf(holders, storage_);
+    const Holding holding = Judge(block->record, storage_, replica, before);
+    SetHolding(operation_, *block, holders, storage_, holding);
+    if (replica.state() == proto::REPLICA_GONE) {
+      ForgetDamage(operation_, *block, storage_);
+      if (before != Holding::kNone) operation_.cluster.repairs.OnReplicaGone(block->id, node_.index);
+      return;
+    }
+    // A node has a block on one volume, which need not be the one that was named to the writer.
+    for (const uint32_t other : node_.storages) {
+      if (other == storage_ || holding == Holding::kNone || HoldingOf(holders, other) == Holding::kNone)
+        continue;
+      SetHolding(operation_, *block, HoldersOf(operation_, *block), other, Holding::kNone);
+      ForgetDamage(operation_, *block, other);
+    }
+    // While a block is being written, a new stamp may be reported before its writer tells of it.
+    if (holding == Holding::kGood && replica.state() == proto::REPLICA_FINALIZED) {
+      operation_.cluster.repairs.OnGoodReplica(block->id, node_.index);
+      Confirm(operation_, std::move(*block), replica.length());
+    }
+  }
+
+ private:
+  void OnUnknownBlock(const proto::ReplicaReport& replica) {
+    if (replica.state() == proto::REPLICA_GONE) return;
+    if (!lineage_) lineage_.emplace(operation_);
+    if (lineage_->is_behind()) return;
+    if (!lineage_->HasGivenOutBlock(replica.block_id())) {
+      log::Warning("a DataNode holds block {}, which this NameNode never gave out; it is kept",
+                   replica.block_id());
+      return;
+    }
+    operation_.transaction.AfterCommit(
+        [&datanodes = operation_.cluster.datanodes, storage = storage_, id = replica.block_id()] {
+          datanodes.OrderDeletion(storage, id, DataNodes::kAnyStamp);
+        });
+  }
+
+  Operation& operation_;
+  const DataNodes::Member node_;
+  const uint32_t storage_;
+  std::optional<Lineage> lineage_;
+};
 
 // A full report has left out a replica that the storage was thought to hold.
 void OnMissingReplica(Operation& operation, uint32_t storage, uint64_t block_id) {
-  const auto block = FindBlock(operation, block_id);
+  auto block = FindBlock(operation, block_id);
   // The writer of a new block may not have reached this node yet.
   if (!block || block->record.state() == record::Block::WRITING) return;
   SetHolding(operation, *block, HoldersOf(operation, *block), storage, Holding::kNone);
+  ForgetDamage(operation, *block, storage);
 }
 
 // The ids from `first` to `last` that the storage is thought to hold, a slice at most.
@@ -162,7 +202,7 @@ void RecallDataNodes(Transaction& transaction, DataNodes& datanodes) {
     ParseRecord(value, storage);
     proto::DataNodeId node;
     ParseRecord(storage.node(), node);
-    datanodes.Remember(node, std::string(key.substr(1)), storage.number());
+    datanodes.Remember(node, storage.rack(), std::string(key.substr(1)), storage.number(), storage.is_lost());
     return true;
   });
 }
@@ -175,17 +215,33 @@ proto::RegisterDataNodeResponse RegisterDataNode(Operation& operation,
   proto::RegisterDataNodeRequest accepted = request;
   proto::DataNodeId& node = *accepted.mutable_node();
   if (node.ip() == "0.0.0.0" || node.ip() == "::") node.set_ip(operation.caller.peer.host);
+  if (!cluster.datanodes.Admits(node)) {
+    throw Error(ErrorCode::kDisallowedNode,
+                fmt::format("the NameNode refuses this DataNode: {} is not in its dfs.hosts; add it, and run "
+                            "`howdah dfsadmin -refreshNodes`",
+                            AddressOf(node)));
+  }
+  auto rack = cluster.rack_script.RackOf(node.ip());
+  if (!rack) {
+    operation.wait = {0, Error(ErrorCode::kRetriable, "the NameNode's topology script has not answered")};
+    return {};
+  }
   std::vector<uint32_t> numbers;
   for (const auto& storage : request.storages()) {
-    numbers.push_back(RecordStorage(operation.transaction, storage.storage_id(), node));
+    numbers.push_back(RecordStorage(operation.transaction, storage.storage_id(), node, *rack));
   }
-  operation.transaction.AfterCommit([=, &cluster] { cluster.datanodes.Register(accepted, numbers); });
+  Lineage lineage(operation);
+  lineage.Compare(request);
+  operation.transaction.AfterCommit(
+      [=, &cluster, rack = *rack] { cluster.datanodes.Register(accepted, rack, numbers); });
 
   proto::RegisterDataNodeResponse response;
   response.set_version(proto::kDataNodeProtocolVersion);
   response.set_cluster_id(cluster.id);
   response.set_pool_id(cluster.pool_id);
-  response.set_epoch(cluster.datanodes.epoch());
+  response.set_epoch(lineage.current().first().epoch());
+  response.set_incarnation(lineage.current().incarnation());
+  response.set_is_behind(lineage.is_behind());
   return response;
 }
 
@@ -195,7 +251,8 @@ proto::ReportResponse ReportChanges::operator()(Operation& operation,
   const auto storage = ReportingStorage(operation, request, response);
   if (!storage) return response;
   const int end = std::min(request.replicas_size(), next_ + Operation::kSliceSize);
-  while (next_ < end) OnReplica(operation, *storage, request.replicas(next_++));
+  Intake intake(operation, request.uuid(), *storage);
+  while (next_ < end) intake.OnReplica(request.replicas(next_++));
   operation.has_more_slices = next_ < request.replicas_size();
   return response;
 }
@@ -215,9 +272,10 @@ proto::ReportResponse ReportReplicas::operator()(Operation& operation,
   const std::vector<uint64_t> expected = ExpectedReplicas(operation, *storage, first, last);
   if (expected.size() == Operation::kSliceSize) last = expected.back();
 
+  Intake intake(operation, request.uuid(), *storage);
   const auto reported_begin = request.replicas().begin() + next_;
   for (; next_ < request.replicas_size() && request.replicas(next_).block_id() <= last; ++next_) {
-    OnReplica(operation, *storage, request.replicas(next_));
+    intake.OnReplica(request.replicas(next_));
   }
   for (const uint64_t id : expected) {
     if (!std::ranges::binary_search(reported_begin, request.replicas().begin() + next_, id, {},
@@ -227,7 +285,36 @@ proto::ReportResponse ReportReplicas::operator()(Operation& operation,
   }
   done_through_id_ = last;
   operation.has_more_slices = last < request.last_id();
+  if (last == UINT64_MAX) operation.cluster.datanodes.OnFullReport(*storage);
   return response;
+}
+
+proto::ReportResponse ReportCopies(Operation& operation, const proto::ReportCopiesRequest& request) {
+  RequireDaemon(operation.caller);
+  Cluster& cluster = operation.cluster;
+  for (const auto& outcome : request.outcomes()) {
+    const auto target =
+        outcome.targets().empty() ? std::nullopt : cluster.datanodes.FindNode(outcome.targets(0));
+    if (!target) continue;
+    const auto stamp = cluster.repairs.OnCopyEnded(outcome.block_id(), target->index, !outcome.has_failure());
+    auto block = FindBlock(operation, outcome.block_id());
+    if (!block || stamp != block->record.stamp()) continue;
+    if (outcome.has_failure()) {
+      log::Warning("DataNode {} could not copy block {} to {}: {}", request.uuid(), block->id,
+                   outcome.targets(0), outcome.failure());
+      continue;
+    }
+    // The copy has taken the place of the damaged replica, if the target had one.
+    for (const uint32_t storage : target->storages) {
+      if (!Contains(block->record.damaged(), storage)) continue;
+      ForgetDamage(operation, *block, storage);
+      const record::Holders holders = HoldersOf(operation, *block);
+      if (HoldingOf(holders, storage) != Holding::kCorrupt) continue;
+      SetHolding(operation, *block, holders, storage, Holding::kGood);
+      cluster.repairs.OnGoodReplica(block->id, target->index);
+    }
+  }
+  return {};
 }
 
 proto::Nothing ReportBadBlocks(Operation& operation, const proto::ReportBadBlocksRequest& request) {
@@ -238,7 +325,7 @@ proto::Nothing ReportBadBlocks(Operation& operation, const proto::ReportBadBlock
                 fmt::format("report at most {} damaged replicas at a time", Operation::kSliceSize));
   }
   for (const proto::LocatedBlock& bad : request.blocks()) {
-    const auto block = FindBlock(operation, bad.block().id());
+    auto block = FindBlock(operation, bad.block().id());
     if (!block || block->record.stamp() != bad.block().stamp()) continue;
     for (const proto::DataNodeInfo& node : bad.nodes()) {
       for (const uint32_t storage : operation.cluster.datanodes.StoragesOf(node.id().uuid())) {
@@ -247,6 +334,9 @@ proto::Nothing ReportBadBlocks(Operation& operation, const proto::ReportBadBlock
         log::Warning("{} reports that block {} is damaged on DataNode {}", operation.caller.user, block->id,
                      node.id().uuid());
         SetHolding(operation, *block, holders, storage, Holding::kCorrupt);
+        // A hint could be lost in a crash, and the replica then be taken for a good one.
+        block->record.add_damaged(storage);
+        SaveBlock(operation, *block);
       }
     }
   }

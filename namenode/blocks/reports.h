@@ -34,6 +34,8 @@ class ReportReplicas {
   std::optional<uint64_t> done_through_id_;
 };
 
+proto::ReportResponse ReportCopies(Operation& operation, const proto::ReportCopiesRequest& request);
+
 proto::Nothing ReportBadBlocks(Operation& operation, const proto::ReportBadBlocksRequest& request);
 
 }  // namespace howdah::namenode

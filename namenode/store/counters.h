@@ -21,9 +21,16 @@ struct Counter {
     transaction.Put(keys::Of(keys::Table::kCounter, name), keys::EncodeNumber(number + 1));
     return number;
   }
+
+  // Passes over the numbers below `least`. Returns the next.
+  uint64_t SkipTo(Transaction& transaction, uint64_t least) const {
+    const uint64_t next = std::max(Peek(transaction), least);
+    transaction.Put(keys::Of(keys::Table::kCounter, name), keys::EncodeNumber(next));
+    return next;
+  }
 };
 
-// The first three start where HDFS's do.
+// The first three start where HDFS's do. Block ids and stamps leap at each start: see blocks/lineage.h.
 inline constexpr Counter kInodeIds{"inode", 16385};
 inline constexpr Counter kBlockIds{"block", (1 << 30) + 1};
 inline constexpr Counter kStamps{"stamp", 1001};

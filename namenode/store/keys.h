@@ -9,6 +9,11 @@
 namespace howdah::namenode::keys {
 
 enum class Table : char {
+  kNeedCounts = 'C',  // -> how many blocks have each verdict. A hint.
+  kLineage = 'L',     // -> Lineage.
+  kNeed = 'N',        // block id -> its verdict, if it needs something. A hint.
+  kNeedQueue = 'Q',   // need, block id -> nothing. A hint.
+
   kApplied = 'a',   // -> the index of the last edit applied.
   kBlock = 'b',     // block id -> Block.
   kCounter = 'c',   // Counter -> the next number.

@@ -236,8 +236,6 @@ TEST_CASE_METHOD(ThreeNodes, "only this cluster's daemons may register") {
   ExpectError(kAccessDenied, "cluster key", [&] { send(impostor.rpc); });
   ExpectError(kAccessDenied, "cluster key", [&] { impostor.Heartbeat(); });
   ExpectError(kAccessDenied, "cluster key", [&] { impostor.ReportAll({}); });
-  request.set_highest_epoch(zero.Heartbeat().epoch() + 1);
-  ExpectError(kInvalidArgument, "restored from an old copy", [&] { send(zero.rpc); });
   request.set_cluster_id("another");
   ExpectError(kInvalidArgument, "belongs to cluster another", [&] { send(zero.rpc); });
   request.set_version(proto::kDataNodeProtocolVersion + 1);

@@ -1,0 +1,12 @@
+// Looking up hosts.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace howdah {
+
+// Spelt as a socket shows its peer. Waits for the resolver, and throws kUnavailable if it finds none.
+std::vector<std::string> NumericAddressesOf(const std::string& host);
+
+}  // namespace howdah

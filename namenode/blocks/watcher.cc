@@ -1,0 +1,108 @@
+#include "namenode/blocks/watcher.h"
+
+#include "common/log.h"
+
+namespace howdah::namenode {
+namespace {
+
+using keys::Table;
+
+constexpr int kSlice = Operation::kSliceSize / 2;
+constexpr auto kPauseBetweenAudits = std::chrono::milliseconds(500);
+
+// So that a NameNode that starts again does not count on a dead node's replicas.
+void RecordLoss(Operation& operation, uint32_t storage, bool is_lost) {
+  const std::string id = operation.cluster.datanodes.StorageIdOf(storage);
+  const std::string key = keys::Of(Table::kStorage, id);
+  auto record = operation.transaction.Load<record::Storage>(key);
+  if (!record || record->is_lost() == is_lost) return;
+  if (is_lost)
+    log::Warning("the storage {} is lost with its volume or its DataNode; its replicas are replaced", id);
+  record->set_is_lost(is_lost);
+  operation.transaction.Save(key, *record);
+}
+
+bool HoldsUp(Operation& operation, const ClusterView& view, uint32_t node, uint64_t block_id) {
+  const auto block = FindBlock(operation, block_id);
+  if (!block) return false;
+  const record::Holders holders = HoldersOf(operation, *block);
+  const auto is_good = [&](uint32_t storage) { return HoldingOf(holders, storage) == Holding::kGood; };
+  if (std::ranges::none_of(view.nodes[node].storages, is_good)) return false;
+  return block->record.state() != record::Block::COMPLETE ||
+         !ReplicasOf(operation, view, *block).CanSpareLeavers(operation.cluster.settings.replication);
+}
+
+}  // namespace
+
+Watcher::Watcher() { SurveyEverything(); }
+
+void Watcher::SurveyEverything() {
+  of_everything_.Add(keys::Of(Table::kNeed));
+  of_everything_.Add(keys::Of(Table::kBlock));
+}
+
+void Watcher::NoticeChanges(Operation& operation, const ClusterView& view) {
+  for (const auto& [number, storage] : view.storages) {
+    const NodeView& node = view.nodes[storage.node];
+    const Standing now{storage.presence == Presence::kLost, node.is_leaving(), node.rack};
+    const auto [known, is_new] = standings_.try_emplace(number, now);
+    if (is_new || known->second.is_lost != now.is_lost) RecordLoss(operation, number, now.is_lost);
+    if (std::exchange(known->second, now) != now) of_storages_.AddStorages({&number, 1});
+  }
+  if (std::exchange(usable_nodes_, view.usable_nodes) != view.usable_nodes)
+    of_storages_.Add(keys::Of(Table::kNeed));
+  const bool has_racks = view.usable_racks > 1;
+  if (std::exchange(has_racks_, has_racks) != has_racks) SurveyEverything();
+  // Starting again at each overflow could keep a pass from ever ending.
+  if (of_everything_.is_done() && operation.cluster.repairs.TakeOverflow()) SurveyEverything();
+}
+
+bool Watcher::AuditLeavers(Operation& operation, const ClusterView& view) {
+  const auto now = operation.cluster.clock.Now();
+  for (uint32_t index = 0; index < view.nodes.size(); ++index) {
+    const NodeView& node = view.nodes[index];
+    if (node.service != proto::DataNodeInfo::DECOMMISSIONING) {
+      audits_.erase(index);
+      continue;
+    }
+    Audit& audit = audits_[index];
+    if (audit.survey.is_done()) {
+      if (now < audit.next) continue;
+      // Until it has reported, a node may hold more than is known.
+      audit = {.is_conclusive = std::ranges::none_of(node.storages, [&](uint32_t storage) {
+                 return view.PresenceOf(storage) == Presence::kDoubtful;
+               })};
+      audit.survey.AddStorages(node.storages);
+    }
+    audit.survey.Advance(operation.transaction, kSlice, [&](uint64_t block_id) {
+      audit.count += HoldsUp(operation, view, index, block_id) ? 1 : 0;
+      return true;
+    });
+    if (audit.survey.is_done()) {
+      audit.next = now + kPauseBetweenAudits * view.nodes.size() / std::max<size_t>(view.usable_nodes, 1);
+      if (audit.count != 0 || audit.is_conclusive) {
+        operation.transaction.AfterCommit([&datanodes = operation.cluster.datanodes, uuid = node.uuid,
+                                           count = audit.count] { datanodes.SetBlocksToCopy(uuid, count); });
+      }
+    }
+    return true;
+  }
+  return false;
+}
+
+bool Watcher::Step(Operation& operation, const ClusterView& view) {
+  NoticeChanges(operation, view);
+  Needs needs(operation.transaction);
+  const auto review = [&](uint64_t block_id) {
+    needs.Review(operation, view, block_id);
+    return true;
+  };
+  const std::vector<uint64_t> touched = operation.cluster.repairs.TakeTouched(kSlice);
+  std::ranges::for_each(touched, review);
+  Survey& survey = of_storages_.is_done() ? of_everything_ : of_storages_;
+  survey.Advance(operation.transaction, kSlice, review);
+  const bool is_auditing = AuditLeavers(operation, view);
+  return touched.size() == kSlice || !of_storages_.is_done() || !of_everything_.is_done() || is_auditing;
+}
+
+}  // namespace howdah::namenode
