@@ -22,7 +22,7 @@ def parse_arguments() -> argparse.Namespace:
     add("names", nargs="*", default=GROUPS, metavar="NAME", help=f"any of {', '.join(names)}; default: all")
     add("--scale", type=float, default=1, help="multiplies the size of the inputs")
     add("--runs", type=int, default=3, help="runs of each side; default: 3")
-    add("--warm-ups", type=int, default=1, help="unrecorded runs before those on servers; default: 1")
+    add("--warm-ups", type=int, default=3, help="unrecorded runs that warm the JVMs; default: 3")
     add("--seed", type=int, help="of the inputs; default: a new one, or that of --keep's folder")
     add("--keep", type=Path, metavar="DIR", help="keep inputs, expected outputs and prepared namespaces here")
     add("--alone", action="store_true", help="run the peer only if its output is needed for the check")

@@ -33,7 +33,7 @@ JAVA_CLIENT_TUNING = {
 HDFS_TUNING = {
     "io.file.buffer.size": "131072",
     "dfs.namenode.handler.count": "20",
-    "dfs.namenode.accesstime.precision": "0",  # Howdah keeps no access times either.
+    "dfs.namenode.accesstime.precision": "0",
     "dfs.namenode.safemode.extension": "0",
     "dfs.image.parallel.load": "true",
     "dfs.datanode.scan.period.hours": "-1",

@@ -181,6 +181,6 @@ def run_rows(lines: list[Line], settings: Settings, results: Results) -> None:
         in_turn(
             sides_for("write", "TCP read"),
             lambda name: large_file(session.side(name), settings, reads=name in readers),
-            settings.warm_ups,
+            min(settings.warm_ups, 1),  # One is tens of thousands of packets.
         )
         in_turn(sides_for("small"), lambda name: small_files(session.side(name), settings), settings.warm_ups)

@@ -20,13 +20,15 @@ struct Step {
   std::function<void(uint64_t item, std::string_view response)> check;
 };
 
+[[noreturn]] inline void ThrowWrong(uint64_t item, const std::string& what) {
+  throw Error(ErrorCode::kCorrupt, "item " + std::to_string(item) + " got a wrong " + what);
+}
+
 template <typename Response, typename Check>
-auto Expecting(Check check) {
-  return [check, response = Response()](uint64_t item, std::string_view bytes) mutable {
-    if (!rpc::ParseMessage(bytes, response) || !check(item, response)) {
-      throw Error(ErrorCode::kCorrupt,
-                  "item " + std::to_string(item) + " got a wrong " + response.GetTypeName());
-    }
+auto Expecting(const Check& check) {
+  return [check = check, response = Response()](uint64_t item, std::string_view bytes) mutable {
+    if (!rpc::ParseMessage(bytes, response) || !check(item, response))
+      ThrowWrong(item, response.GetTypeName());
   };
 }
 

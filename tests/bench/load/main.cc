@@ -7,10 +7,12 @@
 #include <filesystem>
 #include <fstream>
 #include <map>
+#include <ranges>
 #include <thread>
 
 #include "common/proto/client_protocol.pb.h"
 #include "tests/bench/load/call_window.h"
+#include "tests/bench/load/listing.h"
 #include "tests/bench/load/simulated_datanode.h"
 
 namespace howdah::bench {
@@ -122,14 +124,14 @@ Step Complete(const Namer& path, const NewFiles& files) {
   return {"complete", ForNewFile<proto::CompleteRequest>(path, files), ExpectingTrue()};
 }
 
-template <typename Check>
-Step List(const Namer& folder, Check check) {
+Step List(const Namer& folder, const std::function<bool(uint64_t, const Listing&)>& check) {
   proto::GetListingRequest request;
   request.set_start_after("");
   request.set_need_locations(false);
   return {"getListing", WithPath(request, folder),
-          Expecting<proto::GetListingResponse>(
-              [=](uint64_t item, const auto& response) { return check(item, response.page().entries()); })};
+          [check, entries = Listing()](uint64_t item, std::string_view response) mutable {
+            if (!ReadListing(response, entries) || !check(item, entries)) ThrowWrong(item, "listing");
+          }};
 }
 
 Step Locate(const std::function<uint64_t(uint64_t)>& file, int fewest_replicas) {
@@ -191,14 +193,14 @@ void RunDelete(const Endpoint& namenode, const Arguments& words) {
 void RunExpect(const Endpoint& namenode, const Arguments& words) {
   const std::string& kinds = words[2];
   const auto matches = [&](uint64_t folder, const auto& entries) {
-    uint64_t place = 0;
-    return static_cast<size_t>(entries.size()) == kinds.size() * kFolderSize &&
-           std::ranges::all_of(entries, [&](const proto::FileStatus& entry) {
-             const char kind = kinds[place / kFolderSize];
-             const uint64_t item = folder * kFolderSize + place++ % kFolderSize;
-             return entry.name() == fmt::format("{}{:08}", kind, item) &&
-                    (entry.type() == proto::FileStatus::FOLDER) == (kind == 'd');
-           });
+    const auto is_right = [&](uint64_t place) {
+      const char kind = kinds[place / kFolderSize];
+      return entries[place].name ==
+                 fmt::format("{}{:08}", kind, folder * kFolderSize + place % kFolderSize) &&
+             (entries[place].type == proto::FileStatus::FOLDER) == (kind == 'd');
+    };
+    return entries.size() == kinds.size() * kFolderSize &&
+           std::ranges::all_of(std::views::iota(size_t{0}, entries.size()), is_right);
   };
   Time(namenode, std::stoull(words[1]) / kFolderSize,
        {List([&](uint64_t folder) { return fmt::format("{}/{}", words[0], folder); }, matches)});
@@ -222,9 +224,9 @@ void RunList(const Endpoint& namenode, const Arguments& words) {
   const auto file = RandomFiles(words[0], words[2]);
   const auto matches = [=](uint64_t item, const auto& entries) {
     uint64_t next = file(item) / kFolderSize * kFolderSize;
-    return entries.size() == kFolderSize && entries[0].name() == PreparedName(next) &&
-           std::ranges::all_of(entries,
-                               [&](const auto& entry) { return entry.length() == PreparedLength(next++); });
+    if (entries.size() != kFolderSize || entries[0].name != PreparedName(next)) return false;
+    return std::ranges::all_of(entries,
+                               [&](const auto& entry) { return entry.length == PreparedLength(next++); });
   };
   Time(namenode, std::stoull(words[1]),
        {List([=](uint64_t item) { return PreparedFolder(file(item)); }, matches)});
