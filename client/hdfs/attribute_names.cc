@@ -1,9 +1,9 @@
 #include "client/hdfs/attribute_names.h"
 
 #include <fmt/format.h>
-#include <strings.h>
 
 #include <array>
+#include <boost/algorithm/string/predicate.hpp>
 
 #include "common/error.h"
 #include "common/text.h"
@@ -19,7 +19,7 @@ constexpr std::array<std::string_view, 5> kPrefixes{"user.", "trusted.", "securi
 proto::XAttr AttributeNamed(std::string_view name) {
   for (size_t space = 0; space < kPrefixes.size(); ++space) {
     const std::string_view prefix = kPrefixes[space];
-    if (name.size() <= prefix.size() || strncasecmp(name.data(), prefix.data(), prefix.size()) != 0) continue;
+    if (name.size() <= prefix.size() || !boost::istarts_with(name, prefix)) continue;
     proto::XAttr attribute;
     attribute.set_space(static_cast<proto::XAttr::Space>(space));
     attribute.set_name(std::string(name.substr(prefix.size())));

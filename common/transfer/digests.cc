@@ -42,8 +42,8 @@ void CompositeCrc::Add(std::string_view crcs, uint64_t piece_size) {
   for (uint32_t square = kOne >> 8; piece_size != 0; piece_size >>= 1, square = Multiply(square, square)) {
     if ((piece_size & 1) != 0) shift = Multiply(shift, square);
   }
-  for (; crcs.size() >= sizeof crc_; crcs.remove_prefix(sizeof crc_)) {
-    crc_ = Multiply(shift, crc_) ^ LoadBigEndian<uint32_t>(crcs.data());
+  for (size_t at = 0; at + sizeof crc_ <= crcs.size(); at += sizeof crc_) {
+    crc_ = Multiply(shift, crc_) ^ LoadBigEndian<uint32_t>(&crcs[at]);
   }
 }
 

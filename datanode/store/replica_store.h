@@ -23,7 +23,7 @@ class ReplicaStore {
   using Deletion = proto::HeartbeatResponse::Deletion;
   using Listener = std::function<void(Volume&, BlockId)>;
 
-  explicit ReplicaStore(std::vector<VolumeOptions> options) : volumes_(std::move(options)) {}
+  explicit ReplicaStore(const std::vector<VolumeOptions>& options) : volumes_(options) {}
 
   VolumeSet& volumes() { return volumes_; }
   Claims& claims() { return claims_; }

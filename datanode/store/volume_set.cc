@@ -25,7 +25,7 @@ bool IsMistakeInSettings(const std::exception& failure) {
 
 }  // namespace
 
-VolumeSet::VolumeSet(std::vector<VolumeOptions> options) {
+VolumeSet::VolumeSet(const std::vector<VolumeOptions>& options) {
   for (const VolumeOptions& one : options) {
     try {
       auto volume = std::make_unique<Volume>(one);

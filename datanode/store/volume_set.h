@@ -24,7 +24,7 @@ class VolumeSet {
  public:
   // Opens the volumes and recovers them from a crash. One whose disk fails is left out, unless it is the
   // last. Throws for a folder that belongs to something else.
-  explicit VolumeSet(std::vector<VolumeOptions> options);
+  explicit VolumeSet(const std::vector<VolumeOptions>& options);
 
   const std::vector<std::unique_ptr<Volume>>& all() const { return volumes_; }
   size_t unopened_count() const { return unopened_count_; }
