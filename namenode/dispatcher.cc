@@ -49,6 +49,26 @@ void Dispatcher::Attempt(const std::shared_ptr<Job>& job) {
     transaction.Finish([job] { job->reply.SendEncoded(job->response); });
   }
   for (const uint64_t file_id : operation.files_to_wake) Wake(file_id);
+  if (operation.side_effect) RunOwn(operation.caller, operation.side_effect);
+}
+
+bool Dispatcher::RunOwn(const auth::Caller& caller, const std::function<void(Operation&)>& change,
+                        Background::Task next_slice) {
+  Transaction transaction(store_, Mode::kWrite);
+  if (cluster_.safe_mode.is_on()) return false;
+  Operation operation{cluster_, transaction, caller};
+  try {
+    change(operation);
+    transaction.Submit();
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kNoSpace) log::Failure("the NameNode's own work failed: {}", error.what());
+    return false;
+  }
+  transaction.Finish([this, next = operation.has_more_slices ? std::move(next_slice) : nullptr] {
+    if (next) background_.Post(next);
+  });
+  for (const uint64_t file_id : operation.files_to_wake) Wake(file_id);
+  return operation.has_more_slices;
 }
 
 void Dispatcher::RunOnce(Job& job, Operation& operation) {
@@ -66,7 +86,7 @@ void Dispatcher::RunOnce(Job& job, Operation& operation) {
   }
   RefuseInSafeMode(cluster_.safe_mode);
   job.response = job.Run(operation);
-  if (operation.transaction.has_changes()) {
+  if (operation.transaction.has_changes() && !operation.has_more_slices && !operation.wait) {
     operation.transaction.Put(
         std::move(key), keys::EncodeNumber(operation.now_ms + kRetryRecordLifetime.count()) + job.response);
   }

@@ -35,6 +35,11 @@ class Dispatcher {
     };
   }
 
+  // Runs a change that no call waits for. Once it is committed, and if it has more slices, posts
+  // `next_slice`. Returns whether it has. Does nothing while changes are refused.
+  bool RunOwn(const auth::Caller& caller, const std::function<void(Operation&)>& change,
+              Background::Task next_slice = {});
+
   // Gives every waiting call another attempt, which fails it if its time is up.
   void RetryWaiting();
 

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,7 +15,8 @@
 #include "namenode/blocks/early_reports.h"
 #include "namenode/blocks/rack_script.h"
 #include "namenode/blocks/repairs.h"
-#include "namenode/leases.h"
+#include "namenode/leases/leases.h"
+#include "namenode/leases/recovery_attempt.h"
 #include "namenode/settings.h"
 #include "namenode/store/transaction.h"
 
@@ -31,7 +34,9 @@ struct Cluster {
   RackScript rack_script{settings.topology_script, clock};
   Repairs repairs{clock};
   DataNodes datanodes{settings, clock, safe_mode};
-  Leases leases{clock};
+  Leases leases{settings, clock};
+  std::map<uint64_t, RecoveryAttempt> recoveries;  // By file id. Only for a transaction that writes.
+  HotCache listing_positions{1 << 20};
   EarlyReports early_reports;
   std::atomic<bool> has_remains = true;  // Something deleted may be waiting to be freed.
 };
@@ -55,6 +60,8 @@ struct Operation {
   bool has_more_slices = false;
   std::optional<Wait> wait;
   std::vector<uint64_t> files_to_wake;
+  // A change that a query makes on the side. The answer does not wait for it, and it may come to nothing.
+  std::function<void(Operation&)> side_effect;
 };
 
 }  // namespace howdah::namenode

@@ -13,6 +13,8 @@
 #include "namenode/blocks/lineage.h"
 #include "namenode/blocks/reports.h"
 #include "namenode/calls/calls.h"
+#include "namenode/calls/trash.h"
+#include "namenode/leases/recovery.h"
 #include "namenode/services.h"
 #include "namenode/tree/remains.h"
 
@@ -89,6 +91,7 @@ class Server::Impl {
     {
       Transaction transaction(*store_, Mode::kRead);
       RecallDataNodes(transaction, cluster_.datanodes);
+      RecallOpenFiles(transaction, cluster_.leases);
     }
     ServeClients(server_, dispatcher_, cluster_);
     ServeDataNodes(server_, dispatcher_, cluster_);
@@ -128,6 +131,14 @@ class Server::Impl {
     cluster_.datanodes.AnswerDueHeartbeats();
     dispatcher_.RetryWaiting();
     if (!is_sweeping_ && cluster_.has_remains.exchange(false)) Sweep();
+    if (lease_monitor_.IsDue(cluster_))
+      dispatcher_.RunOwn(itself_, [this](Operation& operation) { lease_monitor_.Check(operation); });
+    if (!is_emptying_ && emptier_.IsDue()) EmptyTrash();
+  }
+
+  void EmptyTrash() {
+    is_emptying_ = dispatcher_.RunOwn(
+        itself_, [this](Operation& operation) { emptier_.Advance(operation); }, [this] { EmptyTrash(); });
   }
 
   // Each slice waits for the commit of the one before, which leaves the lock and the log mostly to calls.
@@ -158,9 +169,12 @@ class Server::Impl {
   std::optional<Store> store_;
   Dispatcher dispatcher_;
   Healer healer_{cluster_, *store_, itself_};
-  // These two belong to the background thread.
+  // These belong to the background thread.
   Sweeper sweeper_;
   bool is_sweeping_ = false;
+  LeaseMonitor lease_monitor_;
+  TrashEmptier emptier_{cluster_};
+  bool is_emptying_ = false;
 };
 
 Server::Server(const Config& config, const Clock& clock,

@@ -2,7 +2,9 @@
 
 #include "common/proto/protocols.h"
 #include "namenode/blocks/reports.h"
+#include "namenode/calls/absent_features.h"
 #include "namenode/calls/calls.h"
+#include "namenode/leases/recovery.h"
 
 namespace howdah::namenode {
 namespace {
@@ -22,12 +24,6 @@ proto::GetServerDefaultsResponse ServerDefaults(const Settings& settings) {
   return response;
 }
 
-// For questions about features that no path has, to which an empty answer means "none".
-proto::Nothing RequireExisting(Operation& operation, const proto::PathRequest& request) {
-  Follow(operation, request.path()).RequireExists();
-  return {};
-}
-
 }  // namespace
 
 void ServeClients(rpc::Server& server, Dispatcher& dispatcher, Cluster& cluster) {
@@ -40,20 +36,37 @@ void ServeClients(rpc::Server& server, Dispatcher& dispatcher, Cluster& cluster)
   serve("getBlockLocations", kQuery, GetBlockLocations);
   serve("isFileClosed", kQuery, IsFileClosed);
   serve("checkAccess", kQuery, CheckAccess);
-  serve("getErasureCodingPolicy", kQuery, RequireExisting);
+  serve("getPreferredBlockSize", kQuery, GetPreferredBlockSize);
+  serve("getContentSummary", kQuery, &GetContentSummary::operator());
+  serve("getQuotaUsage", kQuery, &GetQuotaUsage::operator());
+  serve("getXAttrs", kQuery, GetXAttrs);
+  serve("listXAttrs", kQuery, ListXAttrs);
+  serve("listOpenFiles", kQuery, &ListOpenFiles::operator());
+  ServeAbsentFeatures(server, dispatcher);
 
   serve("mkdirs", kUpdate, Mkdirs);
   serve("create", kUpdateOnce, Create);
-  serve("rename", kUpdateOnce, Rename);
+  serve("rename", kUpdateOnce, &Rename::operator());
   serve("rename2", kUpdateOnce, &Rename2::operator());
   serve("delete", kUpdateOnce, &Delete::operator());
   serve("setPermission", kUpdate, SetPermission);
   serve("setOwner", kUpdate, SetOwner);
   serve("setTimes", kUpdate, SetTimes);
+  serve("setReplication", kUpdate, SetReplication);
+  serve("setQuota", kUpdate, &SetQuota::operator());
+  serve("setXAttr", kUpdateOnce, SetXAttr);
+  serve("removeXAttr", kUpdateOnce, RemoveXAttr);
+  serve("concat", kUpdateOnce, Concat);
+  serve("append", kUpdateOnce, Append);
+  // Clients take this for idempotent, but a repeat could cut what was appended since.
+  serve("truncate", kUpdateOnce, Truncate);
+  serve("recoverLease", kUpdate, RecoverLease);
 
   serve("addBlock", kUpdate, AddBlock);
   serve("abandonBlock", kUpdate, AbandonBlock);
   serve("updateBlockForPipeline", kUpdate, UpdateBlockForPipeline);
+  serve("updatePipeline", kUpdateOnce, UpdatePipeline);
+  serve("getAdditionalDatanode", kQuery, GetAdditionalDatanode);
   serve("fsync", kUpdate, Fsync);
   serve("complete", kUpdate, Complete);
   serve("reportBadBlocks", kUpkeep, ReportBadBlocks);
@@ -80,6 +93,7 @@ void ServeDataNodes(rpc::Server& server, Dispatcher& dispatcher, Cluster& cluste
   serve("reportCopies", kUpkeep, ReportCopies);
   serve("reportChanges", kUpkeep, &ReportChanges::operator());
   serve("reportReplicas", kUpkeep, &ReportReplicas::operator());
+  serve("reportRecoveries", kUpkeep, ReportRecoveries);
   server.HandleLater<proto::HeartbeatRequest, proto::HeartbeatResponse>(
       proto::kDataNodeProtocol, "heartbeat", [&](auto& request, DataNodes::HeartbeatReply reply) {
         RequireDaemon(reply.call().caller);

@@ -62,7 +62,20 @@ Settings::Settings(const Config& config) {
   chunk_size = config.GetInt("dfs.bytes-per-checksum", 512, 1, 1 << 20);
   packet_size = config.GetInt("dfs.client-write-packet-size", 64 << 10, 512, 16 << 20);
   listing_limit = config.GetInt("dfs.ls.limit", 1000, 1, 10'000);
-  trash_interval_minutes = config.GetInt("fs.trash.interval", 0, 0);
+  max_xattrs_per_inode = config.GetInt("dfs.namenode.fs-limits.max-xattrs-per-inode", 32, 0, 128);
+  max_xattr_bytes = config.GetInt("dfs.namenode.fs-limits.max-xattr-size", 16 << 10, 1, 32 << 10);
+  access_time_precision = config.GetDuration("dfs.namenode.accesstime.precision", 1h, 1ms);
+
+  trash_interval_minutes = config.GetInt("fs.trash.interval", 24 * 60, 0, INT32_MAX);
+  const std::chrono::milliseconds trash_interval = std::chrono::minutes(trash_interval_minutes);
+  trash_checkpoint_interval = config.GetDuration("fs.trash.checkpoint.interval", 1h, 1min);
+  if (trash_checkpoint_interval <= 0ms || trash_checkpoint_interval > trash_interval)
+    trash_checkpoint_interval = trash_interval;
+
+  lease_soft_limit = config.GetDuration("howdah.namenode.lease.soft.limit", 60s, 1ms);
+  lease_hard_limit =
+      std::max(lease_soft_limit, config.GetDuration("dfs.namenode.lease-hard-limit-sec", 20min, 1s));
+  lease_check_interval = config.GetDuration("dfs.namenode.lease-recheck-interval-ms", 2s, 1ms);
 
   stale_after = config.GetDuration("dfs.namenode.stale.datanode.interval", 30s, 1ms);
   dead_after = 2 * config.GetDuration("dfs.namenode.heartbeat.recheck-interval", 5min, 1ms) +

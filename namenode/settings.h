@@ -30,7 +30,14 @@ struct Settings {
   uint32_t chunk_size;
   uint32_t packet_size;
   int listing_limit;
+  int max_xattrs_per_inode;
+  size_t max_xattr_bytes;
+  std::chrono::milliseconds access_time_precision;  // 0: reads leave the time alone.
   int64_t trash_interval_minutes;
+  std::chrono::milliseconds trash_checkpoint_interval;
+  std::chrono::milliseconds lease_soft_limit;
+  std::chrono::milliseconds lease_hard_limit;
+  std::chrono::milliseconds lease_check_interval;
 
   std::chrono::milliseconds stale_after;
   std::chrono::milliseconds dead_after;

@@ -194,10 +194,17 @@ class ClusterFileSystem final : public HdfsFileSystem {
   }
 
   void Rename(const Path& from, const Path& to, IfExists if_exists) override {
-    proto::Rename2Request request;
-    request.set_from(Own(from).location());
-    request.set_to(Own(to).location());
-    request.set_overwrite(if_exists == IfExists::kReplace);
+    cluster_.Call<Nothing>("rename2", RenameRequest(from, to, if_exists));
+  }
+
+  bool HasTrash() override {
+    const auto response = cluster_.Call<proto::GetServerDefaultsResponse>("getServerDefaults", Nothing());
+    return response.defaults().trash_interval_minutes() != 0;
+  }
+
+  void RenameToTrash(const Path& from, const Path& to) override {
+    proto::Rename2Request request = RenameRequest(from, to, IfExists::kFail);
+    request.set_to_trash(true);
     cluster_.Call<Nothing>("rename2", request);
   }
 
@@ -299,6 +306,14 @@ class ClusterFileSystem final : public HdfsFileSystem {
   Request About(const Path& path) const {
     Request request;
     request.set_path(Own(path).location());
+    return request;
+  }
+
+  proto::Rename2Request RenameRequest(const Path& from, const Path& to, IfExists if_exists) const {
+    proto::Rename2Request request;
+    request.set_from(Own(from).location());
+    request.set_to(Own(to).location());
+    request.set_overwrite(if_exists == IfExists::kReplace);
     return request;
   }
 

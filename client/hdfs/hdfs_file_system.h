@@ -81,6 +81,11 @@ class HdfsFileSystem : public FileSystem {
   virtual FileChecksum Checksum(const Path& path, ChecksumMode mode) = 0;
   virtual ContentSummary Summarize(const Path& path) = 0;
 
+  // Whether the NameNode sets fs.trash.interval.
+  virtual bool HasTrash() = 0;
+  // As Rename, but the caller needs the right to delete all of `from`.
+  virtual void RenameToTrash(const Path& from, const Path& to) = 0;
+
   // Extended attributes, with names such as user.colour.
   virtual void SetAttribute(const Path& path, const std::string& name, const std::string& value) = 0;
   virtual void RemoveAttribute(const Path& path, const std::string& name) = 0;

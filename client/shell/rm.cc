@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "client/shell/command.h"
+#include "client/shell/trash.h"
 #include "common/text.h"
 
 namespace howdah::shell {
@@ -22,16 +23,16 @@ bool IsSmallOrConfirmed(Session& session, const Item& top) {
 void Rm(Session& session, const Arguments& arguments) {
   const bool force = arguments.Has("f");
   const bool recursive = arguments.Has("r") || arguments.Has("R");
-  if (session.config().Get("fs.trash.interval", "0") != "0" && !arguments.Has("skipTrash")) {
-    throw Error(
-        ErrorCode::kUnsupported,
-        "fs.trash.interval is set, but the trash is not supported; add -skipTrash to delete for good");
-  }
   session.ForEach(session.Expand(arguments.operands, {.may_be_none = force}), [&](const Item& item) {
     if (force && !item.status) return;
     item.RequireExisting();
     if (!recursive) item.RequireFile();
     if (item.path.is_root()) item.Fail("The root cannot be deleted");
+    if (const auto place = arguments.Has("skipTrash") ? std::nullopt : MoveToTrash(item, session.config())) {
+      fmt::print(stderr, "Moved: '{}' to trash at: {}\n", Printable(item.path.ToString()),
+                 Printable(place->ToString()));
+      return;
+    }
     if (arguments.Has("safely") && !IsSmallOrConfirmed(session, item)) item.Fail("Not deleted");
     if (item.file_system->Delete(item.path, recursive)) {
       Session::Print(fmt::format("Deleted {}\n", item.Shown()));
@@ -46,11 +47,12 @@ void Rm(Session& session, const Arguments& arguments) {
 const Command kRm = {.name = "rm",
                      .usage = "[-f] [-r|-R] [-skipTrash] [-safely] <src> ...",
                      .help = R"(
-  Deletes files, for good: there is no trash.
+  Moves files to the trash, /user/NAME/.Trash, which keeps them for fs.trash.interval (a day).
+  Local files, and those in the trash, are deleted for good.
     -f          A path that does not exist is no error.
     -r, -R      Also deletes folders, with all that they hold.
-    -skipTrash  Needed if fs.trash.interval is set.
-    -safely     Asks before deleting over hadoop.shell.delete.limit.num.files (100) files.)",
+    -skipTrash  Deletes for good.
+    -safely     Asks before deleting over hadoop.shell.delete.limit.num.files (100) files for good.)",
                      .flags = "f r R skipTrash safely",
                      .run = Rm};
 

@@ -50,11 +50,11 @@ uint32_t RecordStorage(Transaction& transaction, const std::string& storage_id, 
 }
 
 // A good finalized replica is what a block that is not yet complete has been waiting for.
-void Confirm(Operation& operation, StoredBlock block, uint64_t length) {
+void Confirm(Operation& operation, StoredBlock block, const proto::ReplicaReport& replica) {
   if (block.record.state() == record::Block::COMPLETE) return;
   operation.files_to_wake.push_back(block.record.file_id());
   if (block.record.state() == record::Block::WRITING) {
-    operation.cluster.early_reports.Add(block.id, length);
+    operation.cluster.early_reports.Add(block.id, replica.stamp(), replica.length());
     return;
   }
   block.record.set_state(record::Block::COMPLETE);
@@ -77,7 +77,9 @@ Holding Judge(const record::Block& block, uint32_t storage, const proto::Replica
   // The report may be older than the block's new stamp, or than its end.
   if (replica.stamp() < block.stamp())
     return is_being_written && before == Holding::kGood ? before : Holding::kCorrupt;
-  if (is_being_written) return Holding::kGood;
+  // An append that keeps the stamp leaves behind the replicas outside its pipeline.
+  if (is_being_written)
+    return before == Holding::kCorrupt && replica.stamp() == block.stamp() ? before : Holding::kGood;
   if (replica.state() == proto::REPLICA_BEING_WRITTEN) return before;
   const bool matches = replica.state() == proto::REPLICA_FINALIZED && replica.stamp() == block.stamp() &&
                        replica.length() == block.length();
@@ -120,7 +122,7 @@ class Intake {
     // While a block is being written, a new stamp may be reported before its writer tells of it.
     if (holding == Holding::kGood && replica.state() == proto::REPLICA_FINALIZED) {
       operation_.cluster.repairs.OnGoodReplica(block->id, node_.index);
-      Confirm(operation_, std::move(*block), replica.length());
+      Confirm(operation_, std::move(*block), replica);
     }
   }
 

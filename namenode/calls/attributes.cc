@@ -1,7 +1,8 @@
-// The calls that change an inode's permission, owner and times.
+// The calls that change an inode's permission, owner, times and replication.
 #include <fmt/core.h>
 
 #include "common/text.h"
+#include "namenode/blocks/block_map.h"
 #include "namenode/calls/calls.h"
 
 namespace howdah::namenode {
@@ -46,7 +47,7 @@ proto::Nothing SetOwner(Operation& operation, const proto::SetOwnerRequest& requ
         walk.Throw(ErrorCode::kAccessDenied, "Permission denied: only a superuser may change an owner");
       inode.set_owner(Checked(walk, request.owner()));
     }
-    if (!request.group().empty() && request.group() != inode.group()) {
+    if (!request.group().empty()) {
       if (!caller.is_superuser && !caller.IsInGroup(request.group())) {
         walk.Throw(ErrorCode::kAccessDenied, fmt::format("Permission denied: user {} does not belong to {}",
                                                          caller.user, Quoted(request.group())));
@@ -63,6 +64,29 @@ proto::Nothing SetTimes(Operation& operation, const proto::SetTimesRequest& requ
       inode.set_modification_time_ms(request.modification_time_ms());
     if (request.access_time_ms() != kUnchangedTime) inode.set_access_time_ms(request.access_time_ms());
   });
+}
+
+proto::BoolResponse SetReplication(Operation& operation, const proto::SetReplicationRequest& request) {
+  const Walk walk = Follow(operation, request.path());
+  CheckReplication(operation.cluster.settings, walk, request.replication());
+  if (!walk.exists()) return Answer(false);
+  RequireAccess(operation.caller, walk, kWrite);
+  if (walk.target().is_folder()) return Answer(false);
+  record::Inode inode = walk.target().inode;
+  if (inode.replication() == request.replication()) return Answer(true);
+  inode.set_replication(request.replication());
+  SaveFile(operation, walk, inode);
+  AdoptBlocks(operation, inode, 0);
+  return Answer(true);
+}
+
+void AdoptBlocks(Operation& operation, const record::Inode& file, int first) {
+  for (int index = first; index < file.block_ids_size(); ++index) {
+    StoredBlock block = LoadBlock(operation, file.block_ids(index));
+    block.record.set_file_id(file.id());
+    block.record.set_replication(file.replication());
+    SaveBlock(operation, block);
+  }
 }
 
 }  // namespace howdah::namenode

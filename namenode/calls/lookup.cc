@@ -1,6 +1,4 @@
 // The calls that read the namespace.
-#include <numeric>
-
 #include "namenode/blocks/block_map.h"
 #include "namenode/calls/calls.h"
 #include "namenode/store/keys.h"
@@ -10,8 +8,7 @@ namespace {
 
 Walk FollowToFile(Operation& operation, std::string_view path) {
   Walk walk = Follow(operation, path);
-  walk.RequireExists();
-  if (walk.target().is_folder()) walk.Throw(ErrorCode::kNotFound, "it is a directory, not a file");
+  walk.RequireFile();
   return walk;
 }
 
@@ -23,13 +20,61 @@ int AddLocations(Operation& operation, const Entry& entry, bool with_tokens, pro
   return entry.inode.block_ids_size();
 }
 
+// Tells how many entries of a folder come after one, which the store does not know. The count at the end of
+// each page is remembered for the next, and holds for as long as the folder is unchanged.
+class Remainders {
+ public:
+  Remainders(Operation& operation, const Entry& folder) : operation_(operation), folder_(folder) {}
+
+  // For a page of `size` entries, which is not the last. It is a lower bound if it would take too long.
+  uint64_t AfterPage(const std::string& start_after, int size, const std::string& last_name) const {
+    HotCache& known = operation_.cluster.listing_positions;
+    uint64_t count = 0;
+    if (start_after.empty()) {
+      count = folder_.inode.child_count() - size;
+    } else if (const auto before = known.Find(KeyOf(start_after));
+               before && keys::DecodeNumber(*before) > static_cast<uint64_t>(size)) {
+      count = keys::DecodeNumber(*before) - size;
+    } else {
+      operation_.transaction.Scan(keys::Entry(folder_.id(), ""), keys::Entry(folder_.id(), last_name),
+                                  [&](std::string_view, std::string_view) { return ++count < kMostCounted; });
+      if (count == kMostCounted) return count;
+    }
+    known.Add(KeyOf(last_name), keys::EncodeNumber(count));
+    return count;
+  }
+
+ private:
+  static constexpr uint64_t kMostCounted = 2000;
+
+  std::string KeyOf(std::string_view name) const {
+    return keys::EncodeNumber(folder_.inode.modification_time_ms()) +
+           keys::EncodeNumber(folder_.inode.child_count()) + keys::Entry(folder_.id(), name);
+  }
+
+  Operation& operation_;
+  const Entry& folder_;
+};
+
+// At most once in dfs.namenode.accesstime.precision, since it costs an edit.
+void NoteAccess(Operation& operation, const Entry& file) {
+  const int64_t precision = operation.cluster.settings.access_time_precision.count();
+  if (precision == 0 || file.inode.access_time_ms() >= operation.now_ms - precision) return;
+  operation.side_effect = [parent_id = file.parent_id, name = file.name, id = file.id()](Operation& update) {
+    auto entry = FindEntry(update, parent_id, name);
+    if (!entry || entry->id() != id) return;
+    entry->inode.set_access_time_ms(update.now_ms);
+    SaveEntry(update, *entry);
+  };
+}
+
 }  // namespace
 
 void FillStatus(const record::Inode& inode, proto::FileStatus& status) {
   status.set_type(inode.kind() == record::Inode::FOLDER ? proto::FileStatus::FOLDER
                                                         : proto::FileStatus::FILE);
   status.mutable_name();
-  status.set_length(std::accumulate(inode.block_lengths().begin(), inode.block_lengths().end(), uint64_t{0}));
+  status.set_length(LengthOf(inode));
   status.mutable_permission()->set_bits(inode.permission());
   status.set_owner(inode.owner());
   status.set_group(inode.group());
@@ -82,19 +127,19 @@ proto::GetListingResponse GetListing(Operation& operation, const proto::GetListi
   }
   RequireAccess(operation.caller, walk, kRead | kExecute);
   if (target.inode.child_count() == 0) return response;
+  bool has_more = false;
   ScanFolder(operation, target.id(), keys::Entry(target.id(), request.start_after()),
              [&](const Entry& entry) {
-               if (room > 0) {
-                 add(entry).set_name(entry.name);
-                 return true;
-               }
-               // Counting the rest of a later page would mean reading it. Clients only ask whether there is
-               // more.
-               const uint64_t left =
-                   request.start_after().empty() ? target.inode.child_count() - page.entries_size() : 1;
-               page.set_remaining(std::min<uint64_t>(left, INT32_MAX));
-               return false;
+               has_more = room <= 0;
+               if (!has_more) add(entry).set_name(entry.name);
+               return !has_more;
              });
+  if (has_more) {
+    const uint64_t left =
+        Remainders(operation, target)
+            .AfterPage(request.start_after(), page.entries_size(), page.entries().rbegin()->name());
+    page.set_remaining(std::min<uint64_t>(left, INT32_MAX));
+  }
   return response;
 }
 
@@ -102,6 +147,7 @@ proto::GetBlockLocationsResponse GetBlockLocations(Operation& operation,
                                                    const proto::GetBlockLocationsRequest& request) {
   const Walk walk = FollowToFile(operation, request.path());
   RequireAccess(operation.caller, walk, kRead);
+  NoteAccess(operation, walk.target());
   proto::GetBlockLocationsResponse response;
   *response.mutable_locations() =
       LocateRange(operation, walk.target().inode, request.offset(), request.length(), BlockRight::kRead);
@@ -110,6 +156,13 @@ proto::GetBlockLocationsResponse GetBlockLocations(Operation& operation,
 
 proto::BoolResponse IsFileClosed(Operation& operation, const proto::PathRequest& request) {
   return Answer(!FollowToFile(operation, request.path()).target().inode.being_written());
+}
+
+proto::GetPreferredBlockSizeResponse GetPreferredBlockSize(Operation& operation,
+                                                           const proto::PathRequest& request) {
+  proto::GetPreferredBlockSizeResponse response;
+  response.set_block_size(FollowToFile(operation, request.path()).target().inode.block_size());
+  return response;
 }
 
 proto::Nothing CheckAccess(Operation& operation, const proto::CheckAccessRequest& request) {

@@ -2,11 +2,11 @@
 // own effect.
 #include <fmt/core.h>
 
-#include <numeric>
+#include <algorithm>
 
 #include "common/text.h"
-#include "namenode/blocks/block_map.h"
 #include "namenode/calls/calls.h"
+#include "namenode/leases/open_file.h"
 #include "namenode/store/counters.h"
 
 namespace howdah::namenode {
@@ -14,128 +14,49 @@ namespace {
 
 using keys::Table;
 
-// A file that is being written, in the hands of the holder of its lease.
-class OpenFile {
- public:
-  // Finds the file by its id, so that writing goes on after a rename, or by `path` if the id is 0.
-  OpenFile(Operation& operation, uint64_t id, std::string_view path, const std::string& client_name)
-      : operation_(operation), path_(path) {
-    auto open =
-        operation.transaction.Load<record::OpenFile>(keys::Of(Table::kOpenFile, id != 0 ? id : IdAtPath()));
-    if (!open || !IsReachable(operation, open->place().parent_id())) {
-      if (const uint64_t found = IdAtPath(); found != 0 && (id == 0 || id == found)) {
-        Throw(ErrorCode::kLeaseExpired, "it is not open for writing");
-      }
-      Throw(ErrorCode::kNotFound, "it was deleted or replaced while it was being written");
-    }
-    // A client's name is no secret, so it must be the same user too.
-    if (open->client_name() != client_name ||
-        (open->user() != operation.caller.user && !operation.caller.is_superuser)) {
-      Throw(ErrorCode::kLeaseExpired, "another client holds its lease");
-    }
-    operation.cluster.leases.Renew(client_name);
-    record_ = std::move(*open);
-    entry_ = FindEntry(operation, record_.place().parent_id(), record_.place().name()).value();
+template <typename Request>
+OpenFile FileOf(Operation& operation, const Request& request) {
+  return OpenFile::OfWriter(operation, request.file_id(), request.path(), request.client_name());
+}
+
+// For the calls that name only the block, which must be the one that is being written.
+std::pair<OpenFile, StoredBlock> FileWithBlock(Operation& operation, uint64_t block_id,
+                                               const std::string& client_name) {
+  auto block = FindBlock(operation, block_id);
+  if (!block || block->record.state() != record::Block::WRITING ||
+      !OpenFile::Find(operation, block->record.file_id())) {
+    throw Error(ErrorCode::kIo,
+                fmt::format("block {} is not being written; was its file deleted, or its lease recovered?",
+                            block_id));
   }
+  return {OpenFile::OfWriter(operation, block->record.file_id(), "", client_name), std::move(*block)};
+}
 
-  const record::Inode& inode() const { return entry_.inode; }
-
-  // The last block, or one `back` places before it.
-  std::optional<StoredBlock> LastBlock(int back = 0) const {
-    const int index = inode().block_ids_size() - 1 - back;
-    if (index < 0) return std::nullopt;
-    return LoadBlock(operation_, inode().block_ids(index));
+// The storages that a writer names. A DataNode may have picked another of its volumes, and reported that.
+template <typename Ids>
+std::vector<uint32_t> StoragesNamed(Operation& operation, const OpenFile& file, const StoredBlock& block,
+                                    const Ids& storage_ids) {
+  const auto node_of = [&](uint32_t storage) { return operation.cluster.datanodes.StandingOf(storage).uuid; };
+  if (storage_ids.size() > static_cast<int>(operation.cluster.settings.max_replication))
+    file.Throw(ErrorCode::kInvalidArgument, "the pipeline is longer than dfs.replication.max");
+  const record::Holders holders = HoldersOf(operation, block);
+  std::vector<uint32_t> storages;
+  for (const std::string& id : storage_ids) {
+    const auto storage = operation.transaction.Load<record::Storage>(keys::Of(Table::kStorage, id));
+    if (!storage) file.Throw(ErrorCode::kInvalidArgument, fmt::format("no storage is called {}", Quoted(id)));
+    const std::string node = node_of(storage->number());
+    if (std::ranges::count(storages, node, node_of) != 0)
+      file.Throw(ErrorCode::kInvalidArgument, "the pipeline has a DataNode twice");
+    const auto holder = std::ranges::find(holders.good(), node, node_of);
+    storages.push_back(holder == holders.good().end() ? storage->number() : *holder);
   }
+  return storages;
+}
 
-  proto::LocatedBlockResponse LocateForWriting(const StoredBlock& last) const {
-    const auto& lengths = inode().block_lengths();
-    proto::LocatedBlockResponse response;
-    *response.mutable_block() =
-        Locate(operation_, last, std::accumulate(lengths.begin(), lengths.end() - 1, uint64_t{0}),
-               BlockRight::kWrite);
-    return response;
-  }
-
-  void SetLength(StoredBlock& last, uint64_t length) {
-    if (length < last.record.length() || length > inode().block_size()) {
-      Throw(ErrorCode::kInvalidArgument,
-            fmt::format("block {} has at least {} bytes and at most {}, not {}", last.id,
-                        last.record.length(), inode().block_size(), length));
-    }
-    last.record.set_length(length);
-    entry_.inode.set_block_lengths(inode().block_lengths_size() - 1, length);
-  }
-
-  // Fixes the last block's length. It is complete at once if a DataNode has reported it already.
-  void EndBlock(StoredBlock& last, uint64_t length) {
-    const bool has_ended = last.record.state() != record::Block::WRITING;
-    const auto known = has_ended ? last.record.length() : operation_.cluster.early_reports.LengthOf(last.id);
-    if (known && *known != length) {
-      Throw(ErrorCode::kIo,
-            fmt::format("block {} has {} bytes, but its writer says {}", last.id, *known, length));
-    }
-    if (has_ended) return;
-    SetLength(last, length);
-    last.record.set_state(known ? record::Block::COMPLETE : record::Block::COMMITTED);
-    SaveBlock(operation_, last);
-    if (!known) {
-      record_.add_committed_blocks(last.id);
-      operation_.transaction.Save(keys::Of(Table::kOpenFile, entry_.id()), record_);
-    }
-    operation_.transaction.AfterCommit(
-        [&reports = operation_.cluster.early_reports, id = last.id] { reports.Forget(id); });
-  }
-
-  void AppendBlock(uint64_t id) {
-    entry_.inode.add_block_ids(id);
-    entry_.inode.add_block_lengths(0);
-  }
-
-  void DropLastBlock() {
-    DropBlock(operation_, *inode().block_ids().rbegin());
-    entry_.inode.mutable_block_ids()->RemoveLast();
-    entry_.inode.mutable_block_lengths()->RemoveLast();
-  }
-
-  // A block that no DataNode has reported yet, if there is one.
-  std::optional<uint64_t> UnreportedBlock(const std::optional<StoredBlock>& last) const {
-    if (!record_.committed_blocks().empty()) return record_.committed_blocks(0);
-    if (last && last->record.state() == record::Block::WRITING &&
-        !operation_.cluster.early_reports.LengthOf(last->id)) {
-      return last->id;
-    }
-    return std::nullopt;
-  }
-
-  void Save() const { SaveEntry(operation_, entry_); }
-
-  void Close() {
-    entry_.inode.clear_being_written();
-    entry_.inode.set_modification_time_ms(operation_.now_ms);
-    operation_.transaction.Delete(keys::Of(Table::kOpenFile, entry_.id()));
-    Save();
-  }
-
-  Error Failure(ErrorCode code, std::string_view problem) const {
-    return {code, fmt::format("cannot write {}: {}", Quoted(path_), problem)};
-  }
-  [[noreturn]] void Throw(ErrorCode code, std::string_view problem) const { throw Failure(code, problem); }
-
- private:
-  uint64_t IdAtPath() const {
-    const Walk walk = Follow(operation_, path_, Intent::kProbe);
-    return walk.exists() ? walk.target().id() : 0;
-  }
-
-  Operation& operation_;
-  std::string_view path_;
-  record::OpenFile record_;
-  Entry entry_;
-};
-
-// Whether the writer means this block, or both say that there is none.
+// Whether the writer means this block. After an append to a block that had ended, it names none.
 bool Matches(const std::optional<StoredBlock>& block, bool is_given, const proto::Block& given) {
-  return block ? is_given && block->id == given.id() && block->record.stamp() == given.stamp() : !is_given;
+  if (!is_given) return !block || block->record.state() == record::Block::COMPLETE;
+  return block && block->id == given.id() && block->record.stamp() == given.stamp();
 }
 
 bool IsEmptyAndOpen(const std::optional<StoredBlock>& block) {
@@ -152,15 +73,21 @@ bool IsAlreadyClosed(Operation& operation, const proto::CompleteRequest& request
   const auto last =
       inode.block_ids().empty() ? std::nullopt : FindBlock(operation, *inode.block_ids().rbegin());
   return Matches(last, request.has_last(), request.last()) &&
-         (!last || last->record.length() == request.last().length());
+         (!last || !request.has_last() || last->record.length() == request.last().length());
 }
 
 constexpr std::string_view kOutOfStep = "the writer's last block, or its generation stamp, is not the file's";
 
 }  // namespace
 
+bool AwaitsDataNodes(Operation& operation, uint64_t file_id, size_t count) {
+  if (!operation.cluster.datanodes.AreStillArriving(count)) return false;
+  operation.wait = {file_id, Error(ErrorCode::kRetriable, "the DataNodes are still registering; try again")};
+  return true;
+}
+
 proto::LocatedBlockResponse AddBlock(Operation& operation, const proto::AddBlockRequest& request) {
-  OpenFile file(operation, request.file_id(), request.path(), request.client_name());
+  OpenFile file = FileOf(operation, request);
   auto last = file.LastBlock();
   if (!Matches(last, request.has_previous(), request.previous())) {
     if (IsEmptyAndOpen(last) && Matches(file.LastBlock(1), request.has_previous(), request.previous())) {
@@ -176,15 +103,12 @@ proto::LocatedBlockResponse AddBlock(Operation& operation, const proto::AddBlock
                            limit));
   }
   DataNodes& datanodes = operation.cluster.datanodes;
-  if (datanodes.AreStillArriving(inode.replication())) {
-    operation.wait = {inode.id(), file.Failure(ErrorCode::kRetriable, "the DataNodes are still registering")};
-    return {};
-  }
+  if (AwaitsDataNodes(operation, inode.id(), inode.replication())) return {};
   const auto pipeline =
       datanodes.Place(request, operation.caller.peer.host, inode.replication(), inode.block_size());
   if (pipeline.empty()) throw datanodes.ExplainNoPlace(request);
 
-  if (last) file.EndBlock(*last, request.previous().length());
+  if (last && request.has_previous()) file.EndBlock(*last, request.previous().length());
   const StoredBlock block = NewBlock(operation, inode, pipeline);
   file.AppendBlock(block.id);
   file.Save();
@@ -192,9 +116,11 @@ proto::LocatedBlockResponse AddBlock(Operation& operation, const proto::AddBlock
 }
 
 proto::Nothing AbandonBlock(Operation& operation, const proto::AbandonBlockRequest& request) {
-  OpenFile file(operation, request.file_id(), request.path(), request.client_name());
+  OpenFile file = FileOf(operation, request);
   const auto last = file.LastBlock();
   if (last && last->id == request.block().id() && last->record.state() == record::Block::WRITING) {
+    if (file.lease().has_reopened_length())
+      file.Throw(ErrorCode::kIo, "a block with bytes from before the append cannot be abandoned");
     file.DropLastBlock();
     file.Save();
   } else if (FindBlock(operation, request.block().id())) {
@@ -206,29 +132,55 @@ proto::Nothing AbandonBlock(Operation& operation, const proto::AbandonBlockReque
 // This only hands out a stamp: the block keeps its old one. The Go client asks after every block.
 proto::LocatedBlockResponse UpdateBlockForPipeline(Operation& operation,
                                                    const proto::UpdateBlockForPipelineRequest& request) {
-  auto block = FindBlock(operation, request.block().id());
-  const auto open =
-      block
-          ? operation.transaction.Load<record::OpenFile>(keys::Of(Table::kOpenFile, block->record.file_id()))
-          : std::nullopt;
-  if (!open || block->record.state() != record::Block::WRITING) {
-    throw Error(ErrorCode::kIo,
-                fmt::format("block {} is not being written; was its file deleted?", request.block().id()));
+  auto [file, block] = FileWithBlock(operation, request.block().id(), request.client_name());
+  block.record.set_stamp(kStamps.Take(operation.transaction));
+  block.record.set_length(request.block().length());
+  return file.LocateForWriting(block);
+}
+
+proto::Nothing UpdatePipeline(Operation& operation, const proto::UpdatePipelineRequest& request) {
+  auto [file, block] = FileWithBlock(operation, request.old_block().id(), request.client_name());
+  const proto::Block& updated = request.new_block();
+  if (updated.id() != block.id || updated.stamp() <= block.record.stamp() ||
+      updated.stamp() >= kStamps.Peek(operation.transaction)) {
+    file.Throw(ErrorCode::kIo, "a new pipeline needs a new stamp for the block, from updateBlockForPipeline");
   }
-  const std::string name = fmt::format("/.reserved/.inodes/{}", block->record.file_id());
-  const OpenFile file(operation, block->record.file_id(), name, request.client_name());
-  block->record.set_stamp(kStamps.Take(operation.transaction));
-  block->record.set_length(request.block().length());
-  return file.LocateForWriting(*block);
+  if (request.nodes().empty() || request.nodes_size() != request.storage_ids_size())
+    file.Throw(ErrorCode::kInvalidArgument, "a pipeline needs DataNodes, and a storage id for each");
+  const auto storages = StoragesNamed(operation, file, block, request.storage_ids());
+  block.record.set_stamp(updated.stamp());
+  file.GrowBlock(block, updated.length());
+  ReplacePipeline(operation, block, storages);
+  SaveBlock(operation, block);
+  file.Save();
+  return {};
+}
+
+// With no node to spare, the answer lists only the existing ones, and the client's policy decides.
+proto::LocatedBlockResponse GetAdditionalDatanode(Operation& operation,
+                                                  const proto::GetAdditionalDatanodeRequest& request) {
+  const OpenFile file = FileOf(operation, request);
+  auto last = file.LastBlock();
+  if (!last || last->id != request.block().id() || last->record.state() != record::Block::WRITING)
+    file.Throw(ErrorCode::kIo, kOutOfStep);
+  auto storages = StoragesNamed(operation, file, *last, request.existing_storage_ids());
+  DataNodes& datanodes = operation.cluster.datanodes;
+  if (AwaitsDataNodes(operation, file.inode().id(), SIZE_MAX)) return {};
+  std::ranges::copy(
+      datanodes.PlaceMore(storages, request.excluded(), request.wanted(), file.inode().block_size()),
+      std::back_inserter(storages));
+  last->record.mutable_pipeline()->Assign(storages.begin(), storages.end());
+  last->record.set_stamp(request.block().stamp());
+  last->record.set_length(request.block().length());
+  return file.LocateForWriting(*last);
 }
 
 proto::Nothing Fsync(Operation& operation, const proto::FsyncRequest& request) {
-  OpenFile file(operation, request.file_id(), request.path(), request.client_name());
+  OpenFile file = FileOf(operation, request);
   auto last = file.LastBlock();
   if (last && last->record.state() == record::Block::WRITING &&
       request.last_block_length() > static_cast<int64_t>(last->record.length())) {
-    file.SetLength(*last, request.last_block_length());
-    SaveBlock(operation, *last);
+    file.GrowBlock(*last, request.last_block_length());
     file.Save();
   }
   return {};
@@ -237,10 +189,10 @@ proto::Nothing Fsync(Operation& operation, const proto::FsyncRequest& request) {
 // Two of the three common clients give up if this answers false, so it waits for the DataNodes' reports.
 proto::BoolResponse Complete(Operation& operation, const proto::CompleteRequest& request) {
   if (IsAlreadyClosed(operation, request)) return Answer(true);
-  OpenFile file(operation, request.file_id(), request.path(), request.client_name());
+  OpenFile file = FileOf(operation, request);
   auto last = file.LastBlock();
   if (!Matches(last, request.has_last(), request.last())) file.Throw(ErrorCode::kIo, kOutOfStep);
-  if (const auto block_id = file.UnreportedBlock(last)) {
+  if (const auto block_id = file.UnreportedBlock(last, request.last().length())) {
     operation.wait = {
         file.inode().id(),
         file.Failure(ErrorCode::kIo, fmt::format("no DataNode has reported block {}; are they running? "
@@ -248,7 +200,7 @@ proto::BoolResponse Complete(Operation& operation, const proto::CompleteRequest&
                                                  *block_id))};
     return {};
   }
-  if (last) file.EndBlock(*last, request.last().length());
+  if (last && request.has_last()) file.EndBlock(*last, request.last().length());
   file.Close();
   return Answer(true);
 }

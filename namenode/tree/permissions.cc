@@ -5,7 +5,6 @@
 #include <array>
 
 #include "common/text.h"
-#include "namenode/store/keys.h"
 
 namespace howdah::namenode {
 namespace {
@@ -54,48 +53,37 @@ void RequireAccess(const auth::Caller& caller, const Walk& walk, size_t depth, u
     Deny(caller, walk.PathAt(depth), walk.entries[depth], access);
 }
 
+void RequireAccess(const auth::Caller& caller, const Walk& walk, const SubtreeScan& scan, const Entry& child,
+                   uint32_t access) {
+  if (!Allows(caller, child.inode, access)) Deny(caller, scan.PathOf(walk, child), child, access);
+}
+
 void RequireOwner(const auth::Caller& caller, const Walk& walk) {
   if (caller.is_superuser || caller.user == walk.target().inode.owner()) return;
   throw Error(ErrorCode::kAccessDenied, fmt::format("Permission denied: user={} is not the owner of inode={}",
                                                     caller.user, Describe(walk.Path(), walk.target())));
 }
 
+void RequireAddable(const auth::Caller& caller, const Walk& walk) {
+  if (!walk.is_root())
+    RequireAccess(caller, walk, std::min(walk.entries.size(), walk.names.size()) - 1, kWrite);
+}
+
 void RequireRemovable(const auth::Caller& caller, const Walk& walk) {
+  if (!walk.has_parent()) return;
   RequireAccess(caller, walk, walk.names.size() - 1, kWrite);
-  if (!StickyBitAllows(caller, walk.parent(), walk.target()))
+  if (walk.exists() && !StickyBitAllows(caller, walk.parent(), walk.target()))
     DenyByStickyBit(caller, walk.Path(), walk.target());
 }
 
 bool SubtreeCheck::Advance(Operation& operation, const Walk& walk) {
   const auth::Caller& caller = operation.caller;
   if (caller.is_superuser || walk.target().inode.child_count() == 0) return true;
-  if (std::exchange(root_id_, walk.target().id()) != walk.target().id()) levels_ = {{walk.target()}};
-
-  for (int budget = Operation::kSliceSize; !levels_.empty() && budget > 0; --budget) {
-    Level& level = levels_.back();
-    if (!Allows(caller, level.folder.inode, kAll)) Deny(caller, PathOf(walk), level.folder, kAll);
-    std::optional<Entry> stopped_at;
-    ScanFolder(operation, level.folder.id(), level.after_key, [&](const Entry& child) {
-      if (!StickyBitAllows(caller, level.folder, child))
-        DenyByStickyBit(caller, PathOf(walk) + "/" + child.name, child);
-      if (--budget <= 0 || child.inode.child_count() != 0) stopped_at = child;
-      return !stopped_at;
-    });
-    if (!stopped_at) {
-      levels_.pop_back();
-      continue;
-    }
-    level.after_key = keys::Entry(stopped_at->parent_id, stopped_at->name);
-    if (stopped_at->inode.child_count() != 0) levels_.push_back({std::move(*stopped_at)});
-  }
-  operation.has_more_slices = !levels_.empty();
-  return levels_.empty();
-}
-
-std::string SubtreeCheck::PathOf(const Walk& walk) const {
-  std::string path = walk.Path();
-  for (size_t i = 1; i < levels_.size(); ++i) path += "/" + levels_[i].folder.name;
-  return path;
+  RequireAccess(caller, walk, kAll);
+  return scan_.Advance(operation, walk, [&](const Entry& folder, const Entry& child) {
+    if (!StickyBitAllows(caller, folder, child)) DenyByStickyBit(caller, scan_.PathOf(walk, child), child);
+    if (child.inode.child_count() != 0) RequireAccess(caller, walk, scan_, child, kAll);
+  });
 }
 
 }  // namespace howdah::namenode

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "namenode/tree/tree.h"
+#include "namenode/tree/subtree.h"
 
 namespace howdah::namenode {
 
@@ -21,8 +21,14 @@ void RequireAccess(const auth::Caller& caller, const Walk& walk, size_t depth, u
 inline void RequireAccess(const auth::Caller& caller, const Walk& walk, uint32_t access) {
   RequireAccess(caller, walk, walk.names.size(), access);
 }
+// For the child that `scan` is visiting.
+void RequireAccess(const auth::Caller& caller, const Walk& walk, const SubtreeScan& scan, const Entry& child,
+                   uint32_t access);
 void RequireOwner(const auth::Caller& caller, const Walk& walk);
-// The right to take the target out of its folder: write access there, and the rule of the sticky bit.
+// Write access to the lowest folder above the target that exists.
+void RequireAddable(const auth::Caller& caller, const Walk& walk);
+// The right to take the target out of its folder: write access there, and the rule of the sticky bit. Each is
+// checked as far as the path exists.
 void RequireRemovable(const auth::Caller& caller, const Walk& walk);
 
 // Checks, a slice at a time, that the caller could empty every folder of a tree.
@@ -32,15 +38,7 @@ class SubtreeCheck {
   bool Advance(Operation& operation, const Walk& walk);
 
  private:
-  struct Level {
-    Entry folder;
-    std::string after_key;
-  };
-
-  std::string PathOf(const Walk& walk) const;
-
-  uint64_t root_id_ = 0;
-  std::vector<Level> levels_;
+  SubtreeScan scan_;
 };
 
 }  // namespace howdah::namenode

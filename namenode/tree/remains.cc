@@ -1,7 +1,8 @@
 #include "namenode/tree/remains.h"
 
 #include "namenode/blocks/block_map.h"
-#include "namenode/store/keys.h"
+#include "namenode/leases/open_file.h"
+#include "namenode/store/counters.h"
 
 namespace howdah::namenode {
 namespace {
@@ -33,7 +34,8 @@ bool FreeEntries(Operation& operation, uint64_t folder_id, record::Remains& rema
 int Discard(Operation& operation, const record::Inode& inode) {
   Transaction& transaction = operation.transaction;
   if (inode.kind() == record::Inode::FOLDER) transaction.Delete(keys::Of(Table::kFolder, inode.id()));
-  if (inode.being_written()) transaction.Delete(keys::Of(Table::kOpenFile, inode.id()));
+  if (inode.being_written()) DropLease(operation, inode.id());
+  if (inode.has_attributes()) transaction.Delete(keys::Of(Table::kXAttrs, inode.id()));
   if (inode.child_count() == 0 && inode.block_ids_size() <= kMaxBlocksFreedAtOnce) {
     for (const uint64_t id : inode.block_ids()) DropBlock(operation, id);
     return 1 + inode.block_ids_size();
@@ -43,6 +45,17 @@ int Discard(Operation& operation, const record::Inode& inode) {
   transaction.Save(keys::Of(Table::kRemains, inode.id()), remains);
   transaction.AfterCommit([&cluster = operation.cluster] { cluster.has_remains = true; });
   return 1 + inode.block_ids_size() / Operation::kSliceSize;
+}
+
+// The blocks go as a file of their own.
+void DiscardBlocksFrom(Operation& operation, record::Inode& file, int index) {
+  record::Inode tail;
+  tail.set_kind(record::Inode::FILE);
+  tail.set_id(kInodeIds.Take(operation.transaction));
+  tail.mutable_block_ids()->Add(file.block_ids().begin() + index, file.block_ids().end());
+  Discard(operation, tail);
+  file.mutable_block_ids()->Truncate(index);
+  file.mutable_block_lengths()->Truncate(index);
 }
 
 bool Sweeper::Sweep(Operation& operation) {

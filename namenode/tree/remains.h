@@ -10,6 +10,8 @@ namespace howdah::namenode {
 
 // Frees an inode whose entry is gone. Returns the work done, in records.
 int Discard(Operation& operation, const record::Inode& inode);
+// Takes the block at `index`, and those after it, out of the file, and frees them.
+void DiscardBlocksFrom(Operation& operation, record::Inode& file, int index);
 
 class Sweeper {
  public:

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "common/text.h"
 #include "namenode/store/counters.h"
 #include "namenode/tree/permissions.h"
@@ -35,10 +37,14 @@ std::vector<std::string_view> SplitPath(std::string_view path) {
 
 // The caller's copy of the folder may be out of date, since a rename can change one folder twice.
 void CountChild(Operation& operation, const Entry& folder, int change) {
-  Entry current = FindEntry(operation, folder.parent_id, folder.name).value();
+  Entry current = LoadEntry(operation, folder.parent_id, folder.name);
   current.inode.set_child_count(current.inode.child_count() + change);
   current.inode.set_modification_time_ms(operation.now_ms);
   SaveEntry(operation, current);
+}
+
+std::optional<record::Place> PlaceOfFolder(Operation& operation, uint64_t id) {
+  return operation.transaction.Load<record::Place>(keys::Of(Table::kFolder, id), Transaction::AlwaysHot);
 }
 
 void SavePlace(Operation& operation, const Entry& entry) {
@@ -75,10 +81,15 @@ void Walk::RequireParent() const {
         fmt::format("the folder {} does not exist; create it first", Printable(PathAt(names.size() - 1))));
 }
 
+void Walk::RequireFile() const {
+  RequireExists();
+  if (target().is_folder()) throw Error(ErrorCode::kNotFound, "Path is not a file: " + Printable(Path()));
+}
+
 Walk Follow(Operation& operation, std::string_view path, Intent intent) {
   Walk walk{SplitPath(path)};
   walk.entries.reserve(walk.names.size() + 1);
-  walk.entries.push_back(FindEntry(operation, 0, "").value());
+  walk.entries.push_back(LoadEntry(operation, 0, ""));
   for (const std::string_view name : walk.names) {
     const size_t depth = walk.entries.size() - 1;
     if (!walk.entries.back().is_folder()) {
@@ -97,7 +108,7 @@ Walk Follow(Operation& operation, std::string_view path, Intent intent) {
 void CheckNewName(const Walk& walk, size_t depth) {
   const std::string_view name = walk.names[depth - 1];
   if (name.size() > kMaxNameBytes) {
-    walk.Throw(ErrorCode::kInvalidPath, fmt::format("a name may have at most {} bytes", kMaxNameBytes));
+    walk.Throw(ErrorCode::kNameTooLong, fmt::format("a name may have at most {} bytes", kMaxNameBytes));
   }
   if (name == ".snapshot" || (depth == 1 && name == ".reserved")) {
     walk.Throw(ErrorCode::kInvalidPath, fmt::format("the name {} is reserved", name));
@@ -114,10 +125,38 @@ std::optional<Entry> FindEntry(Operation& operation, uint64_t parent_id, std::st
   return entry;
 }
 
+Entry LoadEntry(Operation& operation, uint64_t parent_id, std::string_view name) {
+  if (auto entry = FindEntry(operation, parent_id, name)) return std::move(*entry);
+  throw Error(ErrorCode::kCorrupt,
+              fmt::format("the NameNode's store lacks the entry {} of folder {}", Quoted(name), parent_id));
+}
+
+std::optional<Entry> FindFolder(Operation& operation, uint64_t id) {
+  if (id == kInodeIds.first) return FindEntry(operation, 0, "");
+  const auto place = PlaceOfFolder(operation, id);
+  return place ? FindEntry(operation, place->parent_id(), place->name()) : std::nullopt;
+}
+
+std::vector<Entry> FoldersDownTo(Operation& operation, uint64_t folder_id) {
+  std::vector<Entry> folders;
+  while (auto folder = folder_id == 0 ? std::nullopt : FindFolder(operation, folder_id)) {
+    folder_id = folder->parent_id;
+    folders.push_back(std::move(*folder));
+  }
+  std::ranges::reverse(folders);
+  return folders;
+}
+
+std::string PathOf(std::span<const Entry> folders, std::string_view name) {
+  std::string path;
+  for (const Entry& folder : folders.subspan(1)) path.append("/").append(folder.name);
+  if (path.empty() || !name.empty()) path.append("/").append(name);
+  return path;
+}
+
 bool IsReachable(Operation& operation, uint64_t folder_id) {
   while (folder_id != kInodeIds.first) {
-    const auto place = operation.transaction.Load<record::Place>(keys::Of(Table::kFolder, folder_id),
-                                                                 Transaction::AlwaysHot);
+    const auto place = PlaceOfFolder(operation, folder_id);
     if (!place) return false;
     folder_id = place->parent_id();
   }

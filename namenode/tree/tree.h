@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,6 +32,8 @@ struct Walk {
   bool has_parent() const { return !is_root() && entries.size() >= names.size(); }
   const Entry& target() const { return entries[names.size()]; }
   const Entry& parent() const { return entries[names.size() - 1]; }
+  // From the root to the parent.
+  std::span<const Entry> folders() const { return {entries.data(), names.size()}; }
 
   // The path of the first `depth` names.
   std::string PathAt(size_t depth) const;
@@ -39,6 +42,7 @@ struct Walk {
   [[noreturn]] void Throw(ErrorCode code, std::string_view problem) const;
   void RequireExists() const;
   void RequireParent() const;
+  void RequireFile() const;
 };
 
 // HDFS's clients expect a different error for a path that leads through a file, by what they were doing.
@@ -47,10 +51,17 @@ enum class Intent { kUse, kCreate, kProbe };
 // Checks the path's form, and the caller's right to pass through each folder.
 Walk Follow(Operation& operation, std::string_view path, Intent intent = Intent::kUse);
 
-// Throws kInvalidPath unless a new entry may have the name at `depth` (1 is the first).
+// Throws unless a new entry may have the name at `depth` (1 is the first).
 void CheckNewName(const Walk& walk, size_t depth);
 
 std::optional<Entry> FindEntry(Operation& operation, uint64_t parent_id, std::string_view name);
+// For an entry that must exist.
+Entry LoadEntry(Operation& operation, uint64_t parent_id, std::string_view name);
+std::optional<Entry> FindFolder(Operation& operation, uint64_t id);
+// From the root to the folder, which is reachable.
+std::vector<Entry> FoldersDownTo(Operation& operation, uint64_t folder_id);
+// The path of the last of `folders`, which start at the root, or of its entry `name`.
+std::string PathOf(std::span<const Entry> folders, std::string_view name = "");
 // False once the folder, or one above it, has been deleted.
 bool IsReachable(Operation& operation, uint64_t folder_id);
 // Visits the folder's entries whose keys come after `after_key`, for as long as `visitor` returns true.

@@ -79,7 +79,7 @@ def test_a_port_in_use_or_a_bad_setting_is_named(namenode: LoneNameNode) -> None
 
 def test_another_user_is_known_by_their_socket(new_cluster: ClusterFactory, other_user: str) -> None:
     cluster = new_cluster(1)
-    cluster.dfs("-rm", "-r", "/user")
+    cluster.dfs("-rm", "-r", "-skipTrash", "/user")
     assert (
         "Permission denied: user=nobody"
         in cluster.dfs("-mkdir", "/mine", user=other_user, check=False).stderr

@@ -1,7 +1,9 @@
 """Where `howdah dfs` goes beyond Hadoop's shell. tests/interop compares the rest with it."""
 
+import getpass
 import os
 import random
+import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -65,14 +67,31 @@ def test_an_empty_argument_or_the_root_deletes_nothing(cluster: Cluster, folder:
     assert "empty" in refusal(cluster, "-rm", "-r", folder, "", status=255)
     for root in ("/", f"{folder}/..", cluster.uri):
         assert "root" in refusal(cluster, "-rm", "-r", "-f", root)
-    assert "-skipTrash" in refusal(cluster, "-D", "fs.trash.interval=60", "-rm", "-r", folder)
     assert cluster.exists(folder)
+
+
+def test_rm_moves_to_the_trash_and_replaces_nothing_there(cluster: Cluster, folder: str) -> None:
+    home = f"/user/{getpass.getuser()}"
+    trash = f"{home}/.Trash/Current{folder}"
+    for path in ("name", "name", "name/below"):
+        cluster.dfs("-mkdir", "-p", f"{folder}/{path}".rsplit("/", 1)[0])
+        cluster.write(f"{folder}/{path}", path.encode())
+        result = cluster.dfs("-rm", f"{folder}/{path}")
+        message, place = result.stderr.strip().split(" to trash at: ")
+        assert (result.text, message) == ("", f"Moved: '{cluster.uri}{folder}/{path}'")
+        assert re.fullmatch(rf"{cluster.uri}{trash}/name\d*(/below)?", place)
+        assert cluster.read(place) == path.encode()
+    assert len(cluster.names_in(trash)) == 3
+    assert "contains the trash" in refusal(cluster, "-rm", "-r", home)
+    assert cluster.dfs("-rm", "-r", trash).text == f"Deleted {trash}\n"
+    assert cluster.dfs("-rm", "-r", "-skipTrash", folder).text == f"Deleted {folder}\n"
+    assert not cluster.exists(trash)
 
 
 def test_safely_asks_first(cluster: Cluster, folder: str) -> None:
     for name in "ab":
         cluster.write(f"{folder}/{name}", b"")
-    command = ["-Dhadoop.shell.delete.limit.num.files=1", "-rm", "-r", "-safely", folder]
+    command = ["-Dhadoop.shell.delete.limit.num.files=1", "-rm", "-r", "-skipTrash", "-safely", folder]
     assert "2 files" in refusal(cluster, *command)
     cluster.dfs(*command, stdin=b"y\n")
     assert not cluster.exists(folder)

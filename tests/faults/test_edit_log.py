@@ -99,7 +99,7 @@ def test_a_delete_goes_on_after_a_crash(new_cluster: ClusterFactory, scratch: Pa
     assert replicas() == 300
     cluster.stop("namenode1")
     cluster.start("namenode1", env={"HOWDAH_CRASH_AT": "delete-slice-committed"})
-    cluster.dfs("-rm", "-r", "/tree")
+    cluster.dfs("-rm", "-r", "-skipTrash", "/tree")
     wait_until(lambda: "namenode1" in cluster.stopped(), "the crash")
     cluster.start()
     assert not cluster.exists("/tree")

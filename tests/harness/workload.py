@@ -62,7 +62,7 @@ class Writer:
         kind = self.random.choice(["create"] * 4 + ["replace", "move", "delete"]) if files else "create"
         if kind == "delete":
             del files[old]
-            return ["-rm", f"{self.folder}/{old}"], b""
+            return ["-rm", "-skipTrash", f"{self.folder}/{old}"], b""
         if kind == "move":
             files[new] = files.pop(old)
             return ["-mv", f"{self.folder}/{old}", f"{self.folder}/{new}"], b""

@@ -46,4 +46,4 @@ def test_any_number_of_reducers_gives_the_reference_output(
         assert len(list(output.glob("part-r-*"))) == reducers
         workload.check(output, expected)
         shutil.rmtree(output)
-        cluster.dfs("-rm", "-r", "/output")
+        cluster.dfs("-rm", "-r", "-skipTrash", "/output")

@@ -112,11 +112,7 @@ TEST_CASE_METHOD(ThreeNodes, "an open file follows renames and restarts, and end
   CHECK(NodesOf(adding.get()) == "012");
 
   ExpectError(kBeingWritten, "is writing it", [&] { admin->Create("/c/b/g"); });
-  SECTION("its writer goes quiet") {
-    clock.Advance(61s);
-    ExpectError(kAlreadyExists, "overwrite or delete it", [&] { admin->Create("/c/b/g"); });
-    admin->Delete("/c/b/g");
-  }
+  SECTION("it is deleted") { admin->Delete("/c/b/g"); }
   SECTION("it is overwritten") { admin->Create("/c/b/g", true); }
   SECTION("a folder above it is deleted") { admin->Delete("/c"); }
   ExpectError(kNotFound, "deleted or replaced", [&] { admin->Complete(writer); });

@@ -14,29 +14,25 @@ TEST_CASE_METHOD(TestNameNode, "bad names and arguments are refused with their c
   std::string deep;
   for (int i = 0; i < 1001; ++i) deep += "/d";
   const std::vector<std::pair<std::string, std::string>> cases = {
-      {"", "start with a slash"},
-      {"/a//b", "empty"},
-      {"/a/../b", "\"..\""},
-      {"/a:b", "colon"},
-      {"/a/.snapshot", "reserved"},
-      {"/.reserved/a", "reserved"},
-      {deep, "1000 levels"},
-      {"/a/" + std::string(256, 'n'), "255 bytes"},
-      {"/" + std::string(8000, 'n'), "8000 bytes"}};
+      {"", "start with a slash"},   {"/a//b", "empty"},
+      {"/a/../b", "\"..\""},        {"/a:b", "colon"},
+      {"/a/.snapshot", "reserved"}, {"/.reserved/a", "reserved"},
+      {deep, "1000 levels"},        {"/" + std::string(8000, 'n'), "8000 bytes"}};
   for (const auto& bad : cases) {
     ExpectError(kInvalidPath, bad.second, [&] { admin->Mkdirs(bad.first); });
     ExpectError(kInvalidPath, bad.second, [&] { admin->Create(bad.first); });
   }
+  ExpectError(kNameTooLong, "255 bytes", [&] { admin->Create("/a/" + std::string(256, 'n')); });
   proto::CreateRequest request = TestClient::CreateRequest("/a/f");
   request.set_block_size(512);
-  ExpectError(kInvalidArgument, "min-block-size", [&] { admin->Create(request); });
+  ExpectError(kIo, "min-block-size", [&] { admin->Create(request); });
   request.set_replication(0);
-  ExpectError(kInvalidArgument, "replication 0", [&] { admin->Create(request); });
+  ExpectError(kIo, "replication 0", [&] { admin->Create(request); });
   request.set_erasure_coding_policy("RS-6-3-1024k");
   ExpectError(kUnsupported, "erasure coding", [&] { admin->Create(request); });
   ExpectError(kInvalidArgument, "not a valid",
               [&] { admin->rpc.Call<proto::Nothing>("create", proto::Nothing()); });
-  ExpectError(kNoSuchMethod, "not supported",
+  ExpectError(kUnsupported, "snapshots are not supported",
               [&] { admin->rpc.Call<proto::Nothing>("createSnapshot", proto::Nothing()); });
   ExpectError(kAlreadyExists, "directory", [&] { admin->Create("/", true); });
   CHECK_FALSE(admin->Delete("/"));
@@ -63,6 +59,7 @@ TEST_CASE_METHOD(TestNameNode, "permissions hold") {
   TestClient alice = As("alice");
   TestClient bob = As("bob");
   admin->Mkdirs("/tmp", 01777);
+  alice.Mkdirs("/tmp/a");
   alice.Complete(alice.Create("/tmp/a/file"));
 
   ExpectError(kAccessDenied, "sticky bit", [&] { bob.Delete("/tmp/a"); });

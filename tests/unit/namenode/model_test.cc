@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "tests/unit/namenode/test_namenode.h"
+#include "tests/unit/namenode/file_calls.h"
 
 namespace howdah::test {
 namespace {
@@ -152,6 +152,66 @@ TEST_CASE_METHOD(TestNameNode, "the namespace behaves as a simple model does") {
     Model::Paths actual;
     Collect(*admin, "", actual);
     RC_ASSERT(actual == model.paths);
+  });
+}
+
+// Checks each folder's usage against what the listings below it add up to, and returns the sum.
+std::pair<uint64_t, uint64_t> CheckUsage(TestClient& client, const std::string& folder, Model& model) {
+  std::pair<uint64_t, uint64_t> sum{1, 0};
+  for (const proto::FileStatus& entry : client.List(folder + "/")) {
+    const std::string path = folder + "/" + entry.name();
+    const bool is_folder = entry.type() == proto::FileStatus::FOLDER;
+    model.paths[path] = is_folder ? Model::Kind::kFolder : Model::Kind::kFile;
+    const bool may_grow = !is_folder && !entry.locations().last_block_complete();
+    const uint64_t bytes = may_grow ? entry.locations().file_length() + kBlockSize : entry.length();
+    const auto usage =
+        is_folder ? CheckUsage(client, path, model) : std::pair(uint64_t{1}, bytes * entry.replication());
+    sum = {sum.first + usage.first, sum.second + usage.second};
+  }
+  RC_ASSERT(UsageOf(client, folder + "/") == sum);
+  RC_ASSERT(Recount(client, folder + "/") == sum);
+  return sum;
+}
+
+TEST_CASE_METHOD(TestNameNode, "the usage that quotas go by is what a recount gives") {
+  FakeDataNode& node = AddDataNode();
+  const auto write_more = [&](Writer writer) {
+    if (!writer.last || Below(2) == 0) admin->AddBlock(writer);
+    if (Below(8) == 0) return;
+    writer.last->set_length(writer.last->length() + 100);
+    node.Report(*writer.last);
+    admin->Complete(writer);
+  };
+  const auto cut_last_block = [&](const std::string& path) {
+    Truncate(*admin, path, admin->Locate(path).last_block().offset());
+  };
+  rc::prop("after any calls, refused ones too", [&] {
+    for (const auto& entry : admin->List("/")) admin->Delete("/" + entry.name());
+    Model model;
+    for (int step = 1; step <= 40; ++step) {
+      const std::string one = AnyPath(model);
+      const std::string two = AnyPath(model);
+      const std::vector<std::function<void()>> calls = {
+          [&] { admin->Mkdirs(one); },
+          [&] { write_more(admin->Create(one, true)); },
+          [&] { WriteFile(one, {5, 7}, 1 + Below(3)); },
+          [&] { write_more(Append(*admin, one, proto::CreateRequest::NEW_BLOCK)); },
+          [&] { admin->Complete(Append(*admin, one)); },
+          [&] { cut_last_block(one); },
+          [&] { WriteFile(one + "2", {9}, 1), Concat(*admin, one, {one + "2"}); },
+          [&] { SetReplication(*admin, one, 1 + Below(4)); },
+          [&] { admin->Delete(one); },
+          [&] { admin->Rename(one, two); },
+          [&] { admin->Rename2(one, two, true); },
+          [&] { SetQuota(*admin, one.substr(0, one.rfind('/') + 1), 5 + Below(20), Below(20) * kBlockSize); },
+          [&] { SetQuota(*admin, one, kNoQuota, kNoQuota); },
+      };
+      const int choice = Below(calls.size());
+      RC_LOG() << "call " << choice << ' ' << one << ' ' << two << ": "
+               << Outcome([&] { return calls[choice](), true; }) << '\n';
+      if (step % 5 == 0) CheckUsage(*admin, "", model = {});
+    }
+    SetQuota(*admin, "/", kNoQuota, kNoQuota);
   });
 }
 
