@@ -5,3 +5,7 @@ add_custom_target(tests)
 add_subdirectory(bench)
 add_subdirectory(jobs)
 add_subdirectory(unit)
+
+add_executable(client_driver cluster/client_driver.cc)
+target_link_libraries(client_driver PRIVATE howdah_client)
+add_dependencies(tests client_driver)
