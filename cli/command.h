@@ -19,6 +19,10 @@ struct Invocation {
 
 int RunCluster(const Invocation& invocation);
 int RunDfs(const Invocation& invocation);
+int RunDfsAdmin(const Invocation& invocation);
+int RunFsck(const Invocation& invocation);
+int RunBalancer(const Invocation& invocation);
+int RunGetConf(const Invocation& invocation);
 int RunExample(const Invocation& invocation);
 
 int RunNameNodeCommand(const Invocation& invocation);

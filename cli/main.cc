@@ -19,6 +19,10 @@ struct Command {
 
 constexpr std::array kCommands = {
     Command{"dfs", "work with files: -ls, -put, -cat and more", RunDfs},
+    Command{"dfsadmin", "look after the cluster: -report, -safemode, quotas and more", RunDfsAdmin},
+    Command{"fsck", "show the health of files and their blocks", RunFsck},
+    Command{"balancer", "even out the DataNodes' use of space", RunBalancer},
+    Command{"getconf", "print a setting", RunGetConf},
     Command{"example", "run an example job", RunExample},
     Command{"cluster", "start or stop a whole cluster on this machine", RunCluster},
     Command{"namenode", "run or format the NameNode", RunNameNodeCommand},

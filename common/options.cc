@@ -59,7 +59,7 @@ std::vector<std::string> Parse(const Syntax& syntax, std::vector<std::string> ar
 
 void RefuseUsage(const Syntax& syntax, std::string_view complaint) {
   fmt::print(stderr, "howdah: {}\nUsage: {}\nAdd --help for more.\n", complaint, syntax.usage);
-  std::exit(2);
+  std::exit(syntax.refusal_status);
 }
 
 std::vector<char*> ToArgv(std::vector<std::string>& words) {

@@ -20,12 +20,13 @@ struct Syntax {
   std::string description;
   std::vector<Option> options;
   bool options_come_first = false;  // Whether all that follows the first operand is an operand too.
+  int refusal_status = 2;
 };
 
 // Hands each option to its `take`, and returns the operands. For --help it prints the help and exits.
 std::vector<std::string> Parse(const Syntax& syntax, std::vector<std::string> arguments);
 
-// Prints the complaint and the usage, and exits with status 2.
+// Prints the complaint and the usage, and exits with `refusal_status`.
 [[noreturn]] void RefuseUsage(const Syntax& syntax, std::string_view complaint);
 
 // A null-terminated argv whose pointers lead into `words`.

@@ -122,11 +122,16 @@ void Daemons::AwaitFileSystem(const std::vector<Node>& nodes) {
   if (!IsRunning(plan_.Find(Role::kNameNode))) return;
   const Path root = Path::Resolve(plan_.file_system(), shared_);
   const auto file_system = ConnectHdfs(root, shared_);
-  Await(nodes, "the DataNodes to join", [&] {
+  Await(nodes, "the DataNodes to join",
+        [&] { return file_system->CountLiveDataNodes() >= CountRunning(Role::kDataNode); });
+  try {
     file_system->CreateFolders(root / "tmp", 01777);
     file_system->CreateFolders(root / "user" / CurrentUserName());
-    return file_system->CountLiveDataNodes() >= CountRunning(Role::kDataNode);
-  });
+  } catch (const Error& error) {
+    // The daemons have to stay up for the operator to end safe mode.
+    if (error.code() != ErrorCode::kSafeMode) throw;
+    fmt::print(stderr, "howdah: {}\n", error.what());
+  }
 }
 
 void Daemons::AwaitNodeManagers(const std::vector<Node>& nodes) {

@@ -1,0 +1,43 @@
+// The commands that are clients of the file system.
+#include "cli/command.h"
+#include "client/admin/admin.h"
+#include "client/shell/shell.h"
+#include "common/error.h"
+
+namespace howdah::cli {
+namespace {
+
+shell::ConfigLoader LoaderOf(const Invocation& invocation) {
+  return [&](bool required) {
+    try {
+      return invocation.LoadConfig();
+    } catch (const Error& error) {
+      if (required || error.code() != ErrorCode::kNotFound || !invocation.config_folder.empty()) throw;
+      return Config();
+    }
+  };
+}
+
+}  // namespace
+
+int RunDfs(const Invocation& invocation) {
+  return shell::RunShell(invocation.arguments, LoaderOf(invocation));
+}
+
+int RunFsck(const Invocation& invocation) {
+  return admin::RunFsck(invocation.arguments, LoaderOf(invocation));
+}
+
+int RunDfsAdmin(const Invocation& invocation) {
+  return admin::RunDfsAdmin(invocation.arguments, LoaderOf(invocation));
+}
+
+int RunBalancer(const Invocation& invocation) {
+  return admin::RunBalancer(invocation.arguments, LoaderOf(invocation));
+}
+
+int RunGetConf(const Invocation& invocation) {
+  return admin::RunGetConf(invocation.arguments, LoaderOf(invocation));
+}
+
+}  // namespace howdah::cli

@@ -1,0 +1,56 @@
+// howdah getconf
+#include <fmt/core.h>
+
+#include "client/admin/tool.h"
+#include "client/hdfs/cluster.h"
+#include "common/error.h"
+
+namespace howdah::admin {
+namespace {
+
+Endpoint NameNodeOf(const Config& config) {
+  constexpr std::string_view kSetting = "dfs.namenode.rpc-address";
+  if (config.Has(kSetting)) return Endpoint::FromConfig(config, kSetting, "");
+  return NameNode(Path::Resolve("/", config)).hdfs.options().address;
+}
+
+std::optional<std::string> ValueOf(const Config& config, const std::string& key) {
+  if (config.Has(key)) return config.Get(key);
+  if (key == "dfs.replication") return std::to_string(hdfs::Settings(config).replication);
+  if (key == "dfs.blocksize") return std::to_string(hdfs::Settings(config).block_size);
+  return std::nullopt;
+}
+
+}  // namespace
+
+int RunGetConf(std::vector<std::string> words, const shell::ConfigLoader& load_config) try {
+  bool wants_host = false;
+  bool wants_address = false;
+  std::vector<std::string> keys;
+  const CommandLine line(
+      {.usage = "howdah getconf -namenodes | -nnRpcAddresses | -includeFile | -excludeFile | -confKey KEY",
+       .description = "Prints a value from the configuration files. It asks no daemon.",
+       .options = {Switch("namenodes", "the NameNode's host", wants_host),
+                   Switch("nnRpcAddresses", "the NameNode's host and port", wants_address),
+                   {"includeFile", nullptr, "the file of DataNodes that may join",
+                    [&](const std::string&) { keys.emplace_back("dfs.hosts"); }},
+                   {"excludeFile", nullptr, "the file of DataNodes to decommission",
+                    [&](const std::string&) { keys.emplace_back("dfs.hosts.exclude"); }},
+                   {"confKey", "KEY", "that setting", [&](const std::string& key) { keys.push_back(key); }}}},
+      std::move(words));
+  line.RequireNoOperands();
+  if (keys.size() + (wants_host ? 1 : 0) + (wants_address ? 1 : 0) != 1) line.Refuse("ask for one value");
+  const Config config = line.LoadConfig(load_config);
+  if (keys.empty()) {
+    const Endpoint address = NameNodeOf(config);
+    fmt::print("{}\n", wants_host ? address.host : address.ToString());
+    return 0;
+  }
+  const auto value = ValueOf(config, keys[0]);
+  fmt::print(value ? stdout : stderr, "{}\n", value.value_or("Configuration " + keys[0] + " is missing."));
+  return value ? 0 : kFailed;
+} catch (const Error& error) {
+  return Complain("getconf", error);
+}
+
+}  // namespace howdah::admin
