@@ -159,6 +159,36 @@ proto::InspectResponse Inspect(Operation& operation, const proto::InspectRequest
   return response;
 }
 
+// Clients stop at an empty page, so this goes on in slices until it finds a block or the queue ends.
+class ListCorruptFileBlocks {
+ public:
+  proto::ListCorruptFileBlocksResponse operator()(Operation& operation,
+                                                  const proto::ListCorruptFileBlocksRequest& request) {
+    RequireSuperuser(operation.caller);
+    const Walk walk = Follow(operation, request.path());
+    const std::string prefix = walk.is_root() ? "/" : walk.Path() + "/";
+    const std::string queue = QueueOf(Need::kMissing);
+    last_id_ = std::max(last_id_, ToInteger<uint64_t>(request.cookie()).value_or(0));
+    proto::ListCorruptFileBlocksResponse response;
+    auto& page = *response.mutable_page();
+    int room = Operation::kSliceSize;
+    operation.transaction.Scan(
+        queue, queue + keys::EncodeNumber(last_id_), [&](std::string_view key, std::string_view) {
+          last_id_ = keys::LastNumber(key);
+          const auto block = FindBlock(operation, last_id_);
+          const auto path = block ? PathOfInode(operation, block->record.file_id()) : std::nullopt;
+          if (path && (*path + "/").starts_with(prefix)) page.add_paths(*path);
+          return --room > 0;
+        });
+    page.set_cookie(std::to_string(last_id_));
+    operation.has_more_slices = room == 0 && page.paths().empty();
+    return response;
+  }
+
+ private:
+  uint64_t last_id_ = 0;
+};
+
 // A file that the NameNode did not have at its start may have been named in the site files since.
 HostRules RereadRules(const Config& at_start) {
   Config config = at_start.folder().empty() ? Config() : Config::Load(at_start.folder());
@@ -176,6 +206,7 @@ void ServeOperators(rpc::Server& server, Dispatcher& dispatcher, Background& bac
   hdfs("getFsStats", kQuery, FsStats);
   hdfs("getFsReplicatedBlockStats", kQuery, BlockStats);
   hdfs("getFsECBlockGroupStats", kQuery, BlockGroupStats);
+  hdfs("listCorruptFileBlocks", kQuery, &ListCorruptFileBlocks::operator());
   hdfs("getDatanodeReport", kQuery, GetDatanodeReport);
   // Looking names up may take long, so it stays off the event loop.
   server.HandleLater<Nothing, Nothing>(proto::kClientProtocol, "refreshNodes",

@@ -19,6 +19,7 @@ enum class Table : char {
   kCounter = 'c',   // Counter -> the next number.
   kFolder = 'd',    // folder id -> Place, while the folder has not been deleted.
   kEntry = 'e',     // parent id, name -> Inode.
+  kFile = 'f',      // file id -> Place, until the file is freed.
   kHolders = 'h',   // block id -> Holders. A hint.
   kOpenFile = 'o',  // file id -> OpenFile.
   kReplica = 'r',   // storage number, block id -> nothing. A hint: what a storage is thought to hold.

@@ -33,7 +33,8 @@ bool FreeEntries(Operation& operation, uint64_t folder_id, record::Remains& rema
 
 int Discard(Operation& operation, const record::Inode& inode) {
   Transaction& transaction = operation.transaction;
-  if (inode.kind() == record::Inode::FOLDER) transaction.Delete(keys::Of(Table::kFolder, inode.id()));
+  transaction.Delete(
+      keys::Of(inode.kind() == record::Inode::FOLDER ? Table::kFolder : Table::kFile, inode.id()));
   if (inode.being_written()) DropLease(operation, inode.id());
   if (inode.has_attributes()) transaction.Delete(keys::Of(Table::kXAttrs, inode.id()));
   if (inode.child_count() == 0 && inode.block_ids_size() <= kMaxBlocksFreedAtOnce) {

@@ -16,6 +16,7 @@ using keys::Table;
 constexpr size_t kMaxPathBytes = 8000;
 constexpr size_t kMaxDepth = 1000;
 constexpr size_t kMaxNameBytes = 255;
+constexpr std::string_view kPathsById = "/.reserved/.inodes/";
 
 bool IsFolderRecord(std::string_view value) { return value.starts_with("\x08\x01"); }
 
@@ -48,15 +49,25 @@ std::optional<record::Place> PlaceOfFolder(Operation& operation, uint64_t id) {
 }
 
 void SavePlace(Operation& operation, const Entry& entry) {
-  if (!entry.is_folder() && !entry.inode.being_written()) return;
   record::Place place;
   place.set_parent_id(entry.parent_id);
   place.set_name(entry.name);
-  if (entry.is_folder()) return operation.transaction.Save(keys::Of(Table::kFolder, entry.id()), place);
+  operation.transaction.Save(keys::Of(entry.is_folder() ? Table::kFolder : Table::kFile, entry.id()), place);
+  if (!entry.inode.being_written()) return;
   const std::string key = keys::Of(Table::kOpenFile, entry.id());
   record::OpenFile file = operation.transaction.Load<record::OpenFile>(key).value();
   *file.mutable_place() = std::move(place);
   operation.transaction.Save(key, file);
+}
+
+// Java opens a PathHandle by such a path.
+std::string ResolveId(Operation& operation, std::string_view path) {
+  const size_t end = std::min(path.find('/', kPathsById.size()), path.size());
+  const auto id = ToInteger<uint64_t>(path.substr(0, end).substr(kPathsById.size()));
+  const auto found = id ? PathOfInode(operation, *id) : std::nullopt;
+  if (!found) throw Error(ErrorCode::kNotFound, "No file has the inode id in " + Quoted(path));
+  if (end == path.size()) return *found;
+  return (*found == "/" ? "" : *found) + std::string(path.substr(end));
 }
 
 }  // namespace
@@ -87,7 +98,12 @@ void Walk::RequireFile() const {
 }
 
 Walk Follow(Operation& operation, std::string_view path, Intent intent) {
-  Walk walk{SplitPath(path)};
+  Walk walk;
+  if (path.starts_with(kPathsById)) {
+    walk.own_text = std::make_shared<const std::string>(ResolveId(operation, path));
+    path = *walk.own_text;
+  }
+  walk.names = SplitPath(path);
   walk.entries.reserve(walk.names.size() + 1);
   walk.entries.push_back(LoadEntry(operation, 0, ""));
   for (const std::string_view name : walk.names) {
@@ -152,6 +168,13 @@ std::string PathOf(std::span<const Entry> folders, std::string_view name) {
   for (const Entry& folder : folders.subspan(1)) path.append("/").append(folder.name);
   if (path.empty() || !name.empty()) path.append("/").append(name);
   return path;
+}
+
+std::optional<std::string> PathOfInode(Operation& operation, uint64_t id) {
+  const auto file = operation.transaction.Load<record::Place>(keys::Of(Table::kFile, id));
+  const uint64_t folder_id = file ? file->parent_id() : id;
+  if (!IsReachable(operation, folder_id)) return std::nullopt;
+  return PathOf(FoldersDownTo(operation, folder_id), file ? file->name() : "");
 }
 
 bool IsReachable(Operation& operation, uint64_t folder_id) {

@@ -1,6 +1,7 @@
 // Folders and files in the store: following a path, and adding and removing entries.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -25,7 +26,8 @@ struct Entry {
 // A path, followed from the root for as far as it exists. It refers to the path's text.
 struct Walk {
   std::vector<std::string_view> names;
-  std::vector<Entry> entries;  // The root, then one for each name that exists.
+  std::vector<Entry> entries;                   // The root, then one for each name that exists.
+  std::shared_ptr<const std::string> own_text;  // For a path that was given by id.
 
   bool is_root() const { return names.empty(); }
   bool exists() const { return entries.size() > names.size(); }
@@ -48,7 +50,8 @@ struct Walk {
 // HDFS's clients expect a different error for a path that leads through a file, by what they were doing.
 enum class Intent { kUse, kCreate, kProbe };
 
-// Checks the path's form, and the caller's right to pass through each folder.
+// Checks the path's form, and the caller's right to pass through each folder. A path may start with
+// /.reserved/.inodes/ID, which stands for that inode's present path.
 Walk Follow(Operation& operation, std::string_view path, Intent intent = Intent::kUse);
 
 // Throws unless a new entry may have the name at `depth` (1 is the first).
@@ -62,6 +65,8 @@ std::optional<Entry> FindFolder(Operation& operation, uint64_t id);
 std::vector<Entry> FoldersDownTo(Operation& operation, uint64_t folder_id);
 // The path of the last of `folders`, which start at the root, or of its entry `name`.
 std::string PathOf(std::span<const Entry> folders, std::string_view name = "");
+// Nothing if there is no such inode, or it has been deleted.
+std::optional<std::string> PathOfInode(Operation& operation, uint64_t id);
 // False once the folder, or one above it, has been deleted.
 bool IsReachable(Operation& operation, uint64_t folder_id);
 // Visits the folder's entries whose keys come after `after_key`, for as long as `visitor` returns true.

@@ -39,15 +39,16 @@ COUNTERPARTS = {
     "ReadOutcome": ["ClientReadStatus"],
     "CreateRequest.Flag": ["CreateFlag"],
     "SetXAttrRequest.Flag": ["XAttrSetFlag"],
-    "Nothing": calls("Request", "GetServerDefaults GetFsStatus GetStoragePolicies Msync")
+    "Nothing": calls("Request", "GetServerDefaults GetFsStatus GetStoragePolicies Msync RefreshNodes")
     + calls(
         "Response",
         "CheckAccess SetXAttr RemoveXAttr Rename2 Concat SetPermission SetOwner SetTimes SetQuota "
         "AbandonBlock UpdatePipeline Fsync RenewLease ReportBadBlocks GetErasureCodingPolicy "
-        "GetEZForPath Msync",
+        "GetEZForPath Msync RefreshNodes",
     ),
     "BoolResponse": calls(
-        "Response", "Mkdirs Complete Rename Delete IsFileClosed Truncate SetReplication RecoverLease"
+        "Response",
+        "Mkdirs Complete Rename Delete IsFileClosed Truncate SetReplication RecoverLease SetSafeMode",
     ),
     "FileStatusResponse": calls("Response", "GetFileInfo GetFileLinkInfo GetLocatedFileInfo Create"),
     "LocatedBlockResponse": calls("Response", "AddBlock UpdateBlockForPipeline GetAdditionalDatanode"),
@@ -60,8 +61,15 @@ COUNTERPARTS = {
 }
 
 # What only Howdah's own programs read. So are fields from FIRST_OWN_FIELD up, which other clients skip.
-OWN_FILES = {"common/proto/datanode_protocol.proto", "common/proto/admin_protocol.proto"}
-OWN_MESSAGES = {"LocalReplica"}
+OWN_FILES = {"common/proto/datanode_protocol.proto"}
+OWN_MESSAGES = {
+    "LocalReplica",
+    "Overview",
+    "InspectRequest",
+    "InspectResponse",
+    "StartMovesRequest",
+    "MovesProgress",
+}
 FIRST_OWN_FIELD = 1000
 
 # Enum values whose name in Hadoop neither ends with ours nor is the end of ours.
