@@ -19,6 +19,8 @@ using Words = std::vector<std::string>;
 
 class Driver {
  public:
+  explicit Driver(Config config) : config_(std::move(config)) {}
+
   std::string Run(const Words& words) {
     const std::string& verb = words.at(0);
     const Path path = Path::Resolve(words.at(1), config_);
@@ -93,9 +95,10 @@ class Driver {
 }  // namespace
 }  // namespace howdah
 
-int main() {
+// The one argument, if there is one, is a configuration folder.
+int main(int count, char** arguments) {
   std::ios::sync_with_stdio(false);
-  howdah::Driver driver;
+  howdah::Driver driver(count > 1 ? howdah::Config::Load(arguments[1]) : howdah::Config());
   for (std::string line; std::getline(std::cin, line);) {
     std::istringstream words(line);
     try {

@@ -1,7 +1,9 @@
 """Append, flush, truncate, leases and pipeline recovery, through the client library."""
 
+import contextlib
 import os
 import random
+import signal
 import threading
 import zlib
 from collections.abc import Iterator
@@ -11,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from tests.harness.cluster import Cluster, ClusterFactory, address_of, defines
-from tests.harness.driver import CallFailed, Driver
+from tests.harness.driver import DRIVER, CallFailed, Driver
 from tests.harness.powercut import Disk
 from tests.harness.waiting import wait_until
 
@@ -110,6 +112,8 @@ class AnyClient:
         uri, data = f"{cluster.uri}/f", random.Random(seed).randbytes(size + 200_000)
         client.create(uri, data[:size])
         cluster.restart()
+        with contextlib.suppress(CallFailed):
+            client.read(uri)  # Hadoop's client fails the call that finds its connection closed.
         client.append(uri, data[size : size + 10])
         holder = client("holders", uri).split()[0]
         cluster.kill(*(name for name, node in cluster.nodes().items() if node.data == holder))
@@ -185,6 +189,30 @@ def test_a_power_cut_during_an_append_spoils_nothing_that_was_closed_or_synced(
         assert client.read(uri) == data
 
 
+def test_appends_go_on_while_datanodes_come_and_go(
+    new_cluster: ClusterFactory, client: Driver, seed: int
+) -> None:
+    chance = random.Random(seed)
+    cluster = new_cluster(datanodes=4)
+    uri, model = f"{cluster.uri}/f", b""
+    client("create", uri, MIB)
+    for _ in range(12):
+        victim = f"datanode{chance.randint(1, 4)}"
+        pieces = [chance.randbytes(any_size(chance)) for _ in range(4)]
+        with ThreadPoolExecutor() as pool:
+            pool.submit(chance.choice([cluster.kill, cluster.stop]), victim)
+            for piece in pieces:
+                client.write(uri, piece, chance.choice([None, "flush", "sync"]))
+        client("close", uri)
+        model += b"".join(pieces)
+        assert client.read(uri) == model
+        cluster.start()
+        wait_until(lambda: not model or len(client("holders", uri).split()) >= 3, "three replicas")
+        client("append", uri)
+    client("close", uri)
+    assert client.read(uri) == model
+
+
 def test_a_crash_during_a_truncation(new_cluster: ClusterFactory, client: Driver, seed: int) -> None:
     cluster = new_cluster(datanodes=1)
     uri, data = f"{cluster.uri}/f", random.Random(seed).randbytes(300_000)
@@ -232,6 +260,23 @@ def test_an_append_keeps_the_kind_of_checksum(
     client.append(uri, data[1500:])
     assert client.read(uri) == data
     assert client("checksum", uri, "COMPOSITE_CRC") == f"COMPOSITE-CRC32 {zlib.crc32(data):08x}"
+
+
+@pytest.mark.parametrize("position", [0, 1, 2])
+def test_a_write_goes_on_when_a_datanode_freezes(new_cluster: ClusterFactory, position: int) -> None:
+    cluster = new_cluster(settings={"dfs.client.socket-timeout": "2s"})
+    uri = f"{cluster.uri}/f"
+    with Driver(DRIVER, cluster.conf) as writer:
+        writer.create(uri, b"before ", "flush")
+        frozen = cluster.nodes()[pipeline_of(cluster, writer)[position]]
+        assert frozen.pid is not None
+        os.kill(frozen.pid, signal.SIGSTOP)
+        try:
+            writer.write(uri, b"after", "close")
+        finally:
+            cluster.kill(frozen.name)
+        assert frozen.data not in writer("holders", uri).split()
+        assert writer.read(uri) == b"before after"
 
 
 def test_concat_replication_summary_and_attributes(cluster: Cluster, folder: str, client: Driver) -> None:

@@ -6,6 +6,8 @@ from typing import Self
 
 from tests.harness.programs import BUILD, Argument, clean_environment
 
+DRIVER = BUILD / "tests/client_driver"
+
 
 class CallFailed(Exception):
     pass
@@ -14,7 +16,7 @@ class CallFailed(Exception):
 class Driver:
     def __init__(self, *command: Argument) -> None:
         """By default Howdah's library, in tests/cluster/client_driver.cc, which lists the commands."""
-        words = [str(word) for word in command or [BUILD / "tests/client_driver"]]
+        words = [str(word) for word in command or [DRIVER]]
         pipe = subprocess.PIPE
         self.process = subprocess.Popen(words, stdin=pipe, stdout=pipe, text=True, env=clean_environment())
 
