@@ -206,6 +206,14 @@ class Checker {
 
   // The page may be old by now, so the file is looked at again.
   void Delete(const Path& path, uint64_t file_id) {
+    for (const proto::Overview overview = namenode_.Overview(); const auto& node : overview.nodes()) {
+      if (!node.is_unreported()) continue;
+      throw Error(
+          ErrorCode::kRetriable,
+          fmt::format("{} is kept, since the DataNode at {} may have its blocks; try again once that has "
+                      "reported or is dead",
+                      path.location(), AddressOf(node.info())));
+    }
     const proto::InspectResponse now = InspectIfThere(path);
     if (now.is_folder() || now.entries().empty() || now.entries(0).status().id() != file_id ||
         std::ranges::none_of(now.entries(0).blocks(), IsLost)) {

@@ -91,7 +91,9 @@ proto::Overview GetOverview(Operation& operation, const Nothing&) {
   const Cluster& cluster = operation.cluster;
   proto::Overview overview = cluster.datanodes.Overview();
   if (cluster.safe_mode.is_on()) overview.set_safe_mode(std::string(cluster.safe_mode.Explain()));
-  overview.set_is_starting(cluster.datanodes.AreStillArriving(SIZE_MAX));
+  const auto is_reporting = [](const auto& node) { return node.is_live() && node.is_unreported(); };
+  overview.set_is_starting(cluster.datanodes.AreStillArriving(SIZE_MAX) ||
+                           std::ranges::any_of(overview.nodes(), is_reporting));
   overview.set_default_replication(cluster.settings.replication);
   overview.set_now_ms(operation.now_ms);
   return overview;
@@ -208,6 +210,9 @@ void ServeOperators(rpc::Server& server, Dispatcher& dispatcher, Background& bac
   hdfs("getFsECBlockGroupStats", kQuery, BlockGroupStats);
   hdfs("listCorruptFileBlocks", kQuery, &ListCorruptFileBlocks::operator());
   hdfs("getDatanodeReport", kQuery, GetDatanodeReport);
+  // Slow nodes are not tracked, as in HDFS by default. Hadoop's -report fails without an answer.
+  server.Handle<Nothing>(proto::kClientProtocol, "getSlowDatanodeReport",
+                         [](const rpc::Call&, auto&) { return proto::GetDatanodeReportResponse(); });
   // Looking names up may take long, so it stays off the event loop.
   server.HandleLater<Nothing, Nothing>(proto::kClientProtocol, "refreshNodes",
                                        [&, config](auto&, const rpc::Reply<Nothing>& reply) {

@@ -1,6 +1,7 @@
 // The DataNodes at one moment, as far as decisions about replicas depend on them.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <unordered_map>
@@ -47,6 +48,10 @@ struct ClusterView {
   Presence PresenceOf(uint32_t storage) const {
     const auto found = storages.find(storage);
     return found == storages.end() ? Presence::kLost : found->second.presence;
+  }
+  bool HasDoubtAbout(const NodeView& node) const {
+    return std::ranges::any_of(node.storages,
+                               [&](uint32_t storage) { return PresenceOf(storage) == Presence::kDoubtful; });
   }
   uint32_t IndexOf(uint32_t storage) const { return storages.at(storage).node; }
   const NodeView& NodeOf(uint32_t storage) const { return nodes[IndexOf(storage)]; }

@@ -163,6 +163,7 @@ proto::Overview DataNodes::Overview() const {
     for (const uint32_t number : node.storages) {
       const Storage& storage = storages_.at(number);
       const proto::StorageReport& report = storage.report;
+      if (!storage.has_reported && PresenceOf(storage) != Presence::kLost) entry.set_is_unreported(true);
       if (report.failed()) {
         if (node.is_registered && storage.is_listed) entry.set_failed_volumes(entry.failed_volumes() + 1);
         continue;

@@ -30,7 +30,7 @@ DataNodes::DataNodes(const Settings& settings, const Clock& clock, const SafeMod
 
 void DataNodes::SetAuthority(const std::string& cluster_id, uint64_t epoch, uint64_t incarnation) {
   const std::lock_guard lock(mutex_);
-  if (epoch == authority_.epoch()) return;
+  if (authority_.has_epoch() && epoch == authority_.epoch()) return;
   authority_.set_cluster_id(cluster_id);
   authority_.set_epoch(epoch);
   authority_.set_incarnation(incarnation);

@@ -95,7 +95,7 @@ std::optional<Replicas::Copy> Replicas::ChooseCopy(uint64_t length, const LoadOf
   return target ? std::optional(Copy{*source, *target}) : std::nullopt;
 }
 
-std::optional<uint32_t> Replicas::ChooseVictim(std::optional<uint32_t> preferred) const {
+std::optional<uint32_t> Replicas::ChooseVictim(std::optional<Move> move) const {
   const size_t sure = CountSure();
   if (sure < replication || sure == 0) return std::nullopt;
   for (const uint32_t storage : corrupt) {
@@ -103,13 +103,19 @@ std::optional<uint32_t> Replicas::ChooseVictim(std::optional<uint32_t> preferred
   }
   if (sure < good.size() || sure <= std::max(replication, 1U)) return std::nullopt;
 
+  if (move && HasGoodOn(move->target)) {
+    const bool has_new_rack = CountInRack(view.nodes[move->target].rack) == 1;
+    for (const uint32_t storage : good) {
+      if (view.IndexOf(storage) == move->source &&
+          (has_new_rack || CountInRack(view.NodeOf(storage).rack) > 1))
+        return storage;
+    }
+  }
   // With more replicas than it needs, either two share a rack or it has a rack to spare.
   std::vector<uint32_t> spare = good;
   if (CountRacks() <= replication)
     std::erase_if(spare, [&](uint32_t storage) { return CountInRack(view.NodeOf(storage).rack) == 1; });
-  return std::ranges::max(spare, {}, [&](uint32_t storage) {
-    return std::pair(view.IndexOf(storage) == preferred, view.NodeOf(storage).fullness);
-  });
+  return std::ranges::max(spare, {}, [&](uint32_t storage) { return view.NodeOf(storage).fullness; });
 }
 
 bool Replicas::CanMove(uint32_t storage, uint32_t target) const {

@@ -41,9 +41,14 @@ struct Replicas {
   // Nothing if it needs none, or none can be made now.
   std::optional<Copy> ChooseCopy(uint64_t length, const LoadOf& load_of, std::minstd_rand& random) const;
 
-  // A storage whose replica can go, leaving `replication` good ones that are sure, on as many racks as before
-  // or one each. It takes a corrupt one first, then that on the node `preferred`, then the fullest node's.
-  std::optional<uint32_t> ChooseVictim(std::optional<uint32_t> preferred = std::nullopt) const;
+  struct Move {
+    uint32_t source;  // Nodes.
+    uint32_t target;
+  };
+  // A storage whose replica can go, leaving `replication` good ones that are sure. They are on as many racks
+  // as now or on one each, or on as many as before `move`, whose copy has been made. It takes a corrupt
+  // replica first, then the move's source, then the fullest node's.
+  std::optional<uint32_t> ChooseVictim(std::optional<Move> move = std::nullopt) const;
 
   // Whether the block is sound, and would be as safe with the replica of `storage` on the node `target`.
   bool CanMove(uint32_t storage, uint32_t target) const;

@@ -67,10 +67,9 @@ class Foreman::Shift {
                   .is_move = move_bytes_per_second.has_value()});
   }
 
-  // `moved_from` is the node that a move is to free.
   void Trim(const StoredBlock& block, const Replicas& replicas,
-            std::optional<uint32_t> moved_from = std::nullopt) {
-    const auto victim = replicas.ChooseVictim(moved_from);
+            std::optional<Replicas::Move> move = std::nullopt) {
+    const auto victim = replicas.ChooseVictim(move);
     if (!victim || !repairs_.HasRoomFor(Job::Kind::kDeletion)) return;
     proto::HeartbeatResponse::Deletion& order = *orders_[*victim].add_deletions();
     order.set_block_id(block.id);
@@ -78,8 +77,7 @@ class Foreman::Shift {
     const bool is_corrupt = std::ranges::count(replicas.corrupt, *victim) != 0;
     order.set_stamp(is_corrupt ? kStamps.Peek(operation_.transaction) - 1 : block.record.stamp());
     const uint32_t node = view_.IndexOf(*victim);
-    Start(block,
-          {.kind = Job::Kind::kDeletion, .source = node, .target = node, .is_move = moved_from.has_value()});
+    Start(block, {.kind = Job::Kind::kDeletion, .source = node, .target = node, .is_move = move.has_value()});
   }
 
   // Returns whether there were any.
@@ -144,7 +142,7 @@ void Foreman::FinishMoves(Shift& shift, Operation& operation) {
     progress_.set_moved_bytes(progress_.moved_bytes() + arrival.length);
     progress_.set_moved_blocks(progress_.moved_blocks() + 1);
     if (const auto block = shift.FindIdle(arrival.block_id))
-      shift.Trim(*block, shift.Examine(*block), arrival.source);
+      shift.Trim(*block, shift.Examine(*block), Replicas::Move{arrival.source, arrival.target});
   }
 }
 
@@ -153,9 +151,7 @@ void Foreman::AdvanceMove(Shift& shift, Operation& operation, const ClusterView&
   const NodeView& target = view.nodes[move.target];
   if (!source.is_fresh || !target.is_fresh || !target.is_usable) move.bytes_left = 0;
   // A move ends in a deletion, which has to count on the new replica.
-  const auto is_doubtful = [&](uint32_t storage) { return view.PresenceOf(storage) == Presence::kDoubtful; };
-  if (std::ranges::any_of(target.storages, is_doubtful) || std::ranges::any_of(source.storages, is_doubtful))
-    return;
+  if (view.HasDoubtAbout(source) || view.HasDoubtAbout(target)) return;
   move.candidates.Advance(operation.transaction, kSlice, [&](uint64_t block_id) {
     if (!shift.LoadOf(move.source, /*is_move=*/true) || !shift.LoadOf(move.target, /*is_move=*/true))
       return false;

@@ -97,7 +97,7 @@ void Repairs::OnGoodReplica(uint64_t block_id, uint32_t node) {
   const std::lock_guard lock(mutex_);
   const auto job = Find(block_id, Job::Kind::kCopy, node);
   if (job == jobs_.end()) return;
-  if (job->second.is_move) arrivals_.push_back({block_id, job->second.source, job->second.length});
+  if (job->second.is_move) arrivals_.push_back({block_id, job->second.source, node, job->second.length});
   End(job);
 }
 

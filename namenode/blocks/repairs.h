@@ -36,6 +36,7 @@ class Repairs {
   struct Arrival {
     uint64_t block_id;
     uint32_t source;
+    uint32_t target;
     uint64_t length;
   };
 

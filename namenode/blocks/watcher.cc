@@ -57,35 +57,36 @@ void Watcher::NoticeChanges(Operation& operation, const ClusterView& view) {
   if (of_everything_.is_done() && operation.cluster.repairs.TakeOverflow()) SurveyEverything();
 }
 
+void Watcher::BeginAudit(const ClusterView& view, Clock::Instant now) {
+  for (size_t step = 1; step <= view.nodes.size(); ++step) {
+    const uint32_t index = (audit_.node + step) % view.nodes.size();
+    const NodeView& node = view.nodes[index];
+    if (node.service != proto::DataNodeInfo::DECOMMISSIONING) continue;
+    // Until it has reported, a node may hold more than is known.
+    audit_ = {.node = index, .is_conclusive = !view.HasDoubtAbout(node), .started = now};
+    audit_.survey.AddStorages(node.storages);
+    return;
+  }
+}
+
 bool Watcher::AuditLeavers(Operation& operation, const ClusterView& view) {
   const auto now = operation.cluster.clock.Now();
-  for (uint32_t index = 0; index < view.nodes.size(); ++index) {
-    const NodeView& node = view.nodes[index];
-    if (node.service != proto::DataNodeInfo::DECOMMISSIONING) {
-      audits_.erase(index);
-      continue;
-    }
-    Audit& audit = audits_[index];
-    if (audit.survey.is_done()) {
-      if (now < audit.next) continue;
-      // Until it has reported, a node may hold more than is known.
-      audit = {.is_conclusive = std::ranges::none_of(node.storages, [&](uint32_t storage) {
-                 return view.PresenceOf(storage) == Presence::kDoubtful;
-               })};
-      audit.survey.AddStorages(node.storages);
-    }
-    audit.survey.Advance(operation.transaction, kSlice, [&](uint64_t block_id) {
-      audit.count += HoldsUp(operation, view, index, block_id) ? 1 : 0;
-      return true;
-    });
-    if (audit.survey.is_done()) {
-      audit.next = now + kPauseBetweenAudits * view.nodes.size() / std::max<size_t>(view.usable_nodes, 1);
-      if (audit.count != 0 || audit.is_conclusive) {
-        operation.transaction.AfterCommit([&datanodes = operation.cluster.datanodes, uuid = node.uuid,
-                                           count = audit.count] { datanodes.SetBlocksToCopy(uuid, count); });
-      }
-    }
+  if (audit_.survey.is_done() && now >= audit_.next) BeginAudit(view, now);
+  if (audit_.survey.is_done()) return false;
+  const NodeView& node = view.nodes[audit_.node];
+  if (node.service != proto::DataNodeInfo::DECOMMISSIONING) {
+    audit_.survey = {};
+    return false;
+  }
+  audit_.survey.Advance(operation.transaction, kSlice, [&](uint64_t block_id) {
+    audit_.count += HoldsUp(operation, view, audit_.node, block_id) ? 1 : 0;
     return true;
+  });
+  if (!audit_.survey.is_done()) return true;
+  audit_.next = now + kPauseBetweenAudits + (now - audit_.started);
+  if (audit_.count != 0 || audit_.is_conclusive) {
+    operation.transaction.AfterCommit([&datanodes = operation.cluster.datanodes, uuid = node.uuid,
+                                       count = audit_.count] { datanodes.SetBlocksToCopy(uuid, count); });
   }
   return false;
 }

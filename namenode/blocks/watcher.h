@@ -23,16 +23,19 @@ class Watcher {
     uint32_t rack = 0;
     bool operator==(const Standing&) const = default;
   };
-  // A count of the blocks that a decommissioning node cannot leave behind.
+  // A count of the blocks that a decommissioning node cannot leave behind. The nodes take turns.
   struct Audit {
+    uint32_t node = 0;
     Survey survey;
     uint64_t count = 0;
     bool is_conclusive = false;
+    Clock::Instant started;
     Clock::Instant next;
   };
 
   void SurveyEverything();
   void NoticeChanges(Operation& operation, const ClusterView& view);
+  void BeginAudit(const ClusterView& view, Clock::Instant now);
   bool AuditLeavers(Operation& operation, const ClusterView& view);
 
   std::map<uint32_t, Standing> standings_;  // By storage.
@@ -41,7 +44,7 @@ class Watcher {
   // Apart, so that a dead node's blocks do not wait behind a pass over all.
   Survey of_storages_;
   Survey of_everything_;
-  std::map<uint32_t, Audit> audits_;  // By node.
+  Audit audit_;
 };
 
 }  // namespace howdah::namenode
