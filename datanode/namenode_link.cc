@@ -27,7 +27,7 @@ class Backoff {
 
 bool IsRefusal(const Error& error) {
   return error.code() == ErrorCode::kInvalidArgument || error.code() == ErrorCode::kInvalidToken ||
-         error.code() == ErrorCode::kAccessDenied;
+         error.code() == ErrorCode::kAccessDenied || error.code() == ErrorCode::kDisallowedNode;
 }
 
 }  // namespace

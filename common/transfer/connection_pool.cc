@@ -34,7 +34,7 @@ Socket Dial(const Endpoint& endpoint, milliseconds timeout) {
     throw Error(
         ErrorCode::kUnavailable,
         fmt::format("{} (start that DataNode or, if it runs, set its dfs.datanode.address to an address "
-                    "that can be reached from here)",
+                    "that can be reached from here, or its dfs.datanode.hostname if names are used)",
                     error.what()));
   }
 }
