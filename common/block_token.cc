@@ -36,6 +36,7 @@ auth::Token BlockTokens::Issue(std::string_view user, const proto::Block& block,
   grant.set_pool_id(block.pool_id());
   grant.set_block_id(block.id());
   grant.add_access(AccessFor(right));
+  if (right == BlockRight::kWrite) grant.set_stamp(block.stamp());
   const std::string identifier = grant.SerializeAsString();
   return auth::MakeToken(identifier, key_.Sign(kPurpose, identifier), kBlockTokenKind);
 }
@@ -61,6 +62,13 @@ void BlockTokens::CheckIdentifier(std::string_view identifier, const proto::Bloc
   if (std::ranges::count(grant.access(), AccessFor(right)) == 0) {
     throw Error(ErrorCode::kInvalidToken, fmt::format("the block token does not allow {}",
                                                       right == BlockRight::kRead ? "reading" : "writing"));
+  }
+  // A NameNode that hears of a stamp which it never gave out takes itself for restored from an older state.
+  if (right == BlockRight::kWrite && block.stamp() > grant.stamp()) {
+    throw Error(
+        ErrorCode::kInvalidToken,
+        fmt::format("the block token allows stamps up to {}, not {}; send the token that came with the stamp",
+                    grant.stamp(), block.stamp()));
   }
 }
 

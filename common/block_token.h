@@ -25,7 +25,7 @@ class BlockTokens {
                        std::chrono::milliseconds lifetime = kDefaultLifetime)
       : key_(std::move(key)), clock_(&clock), lifetime_(lifetime) {}
 
-  // Covers the block's pool and id, whatever its stamp and length.
+  // Covers the block's pool and id, whatever its length. The right to write does not extend to later stamps.
   auth::Token Issue(std::string_view user, const proto::Block& block, BlockRight right) const;
 
   // Throws kInvalidToken, with the reason, unless `token` is genuine, current and gives this right.

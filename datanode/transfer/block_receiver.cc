@@ -77,7 +77,9 @@ BlockReceiver::BlockReceiver(TransferContext& context, transfer::Connection& ups
                              proto::WriteBlockRequest request, StagingBuffer& buffer)
     : context_(context), upstream_(upstream), request_(std::move(request)), wire_kind_(request_.checksum()) {
   const proto::BlockAccess& access = request_.header().access();
-  context.tokens.Check(access.token(), access.block(), BlockRight::kWrite);
+  proto::Block result = access.block();
+  if (request_.stage() != Request::CREATE) result.set_stamp(std::max(result.stamp(), request_.new_stamp()));
+  context.tokens.Check(access.token(), result, BlockRight::kWrite);
   if (request_.downstream_size() >= kLongestPipeline) {
     throw Error(ErrorCode::kInvalidArgument,
                 fmt::format("a pipeline may have {} nodes at most", kLongestPipeline));
@@ -85,18 +87,15 @@ BlockReceiver::BlockReceiver(TransferContext& context, transfer::Connection& ups
   // What comes without checksums gets them here.
   const proto::ChecksumType type =
       wire_kind_.type() == proto::CHECKSUM_NONE ? proto::CHECKSUM_CRC32C : wire_kind_.type();
-  const uint64_t stamp = access.block().stamp();
-  writer_.emplace(
-      context.store,
-      WriteIntent{
-          .id = access.block().id(),
-          .stamp = request_.stage() == Request::CREATE ? stamp : std::max(stamp, request_.new_stamp()),
-          .kind = transfer::ChunkChecksums(type, wire_kind_.chunk_size()),
-          .mode = ModeOf(request_.stage()),
-          .oldest_stamp = stamp,
-          .length = request_.least_received(),
-          .interrupt = [this] { own_sockets_.Shutdown(); }},
-      buffer);
+  writer_.emplace(context.store,
+                  WriteIntent{.id = access.block().id(),
+                              .stamp = result.stamp(),
+                              .kind = transfer::ChunkChecksums(type, wire_kind_.chunk_size()),
+                              .mode = ModeOf(request_.stage()),
+                              .oldest_stamp = access.block().stamp(),
+                              .length = request_.least_received(),
+                              .interrupt = [this] { own_sockets_.Shutdown(); }},
+                  buffer);
   if (request_.stage() == Request::CLOSE_RECOVERY) Finalize(request_.least_received());
 }
 

@@ -21,7 +21,7 @@ std::optional<Pipeline> Connect(TransferContext& context, const OpenReplica& rep
                                     .kind = replica.kind,
                                     .least_received = replica.length,
                                     .most_received = replica.length,
-                                    .new_stamp = replica.record.stamp(),
+                                    .new_stamp = request.header().access().block().stamp(),
                                     .timeout = context.timeout};
   while (!options.nodes.empty()) {
     try {

@@ -33,6 +33,8 @@ class OneFileCluster {
       proto::LocatedBlockResponse response;
       *response.mutable_block() = blocks_.back();
       response.mutable_block()->mutable_block()->set_stamp(++last_stamp_);
+      *response.mutable_block()->mutable_token() =
+          BlockTokens(Key()).Issue("alice", response.block().block(), BlockRight::kWrite);
       return response;
     });
     Handle<proto::UpdatePipelineRequest>("updatePipeline", [this](const auto& request) {

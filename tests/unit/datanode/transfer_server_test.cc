@@ -113,6 +113,10 @@ struct PipelineFixture {
     request.set_least_received(length);
     request.set_most_received(length);
     request.set_new_stamp(new_stamp);
+    proto::Block granted = BlockOf(1);
+    granted.set_stamp(kStamp + 1);
+    *request.mutable_header()->mutable_access()->mutable_token() =
+        BlockTokens(Key()).Issue("alice", granted, BlockRight::kWrite);
     earlier_peers.push_back(std::exchange(peer, Peer(nodes[0])));
     return peer.Ask(Operation::kWriteBlock, request);
   }
@@ -186,6 +190,10 @@ TEST_CASE_METHOD(PipelineFixture, "a pipeline is set up again in each stage that
   }
   SECTION("a replica that lacks acknowledged bytes is refused") {
     CHECK_THAT(Reopen(Request::STREAMING_RECOVERY, size + 1, kStamp + 1).message(), Contains("too short"));
+  }
+  SECTION("a stamp that the NameNode never gave out is refused") {
+    CHECK(Reopen(Request::STREAMING_RECOVERY, size, kStamp + 2).status() == proto::TRANSFER_BAD_TOKEN);
+    CHECK(VolumeOf(nodes[0].store).index().highest_stamp() == kStamp);
   }
   SECTION("close recovery needs no packet") {
     if (GENERATE(false, true)) Deliver({.offset = size, .sequence = 1, .last = true});
