@@ -194,8 +194,8 @@ def test_appends_go_on_while_datanodes_come_and_go(
 ) -> None:
     chance = random.Random(seed)
     cluster = new_cluster(datanodes=4)
-    uri, model = f"{cluster.uri}/f", b""
-    client("create", uri, MIB)
+    uri, model = f"{cluster.uri}/f", b"start"
+    client.create(uri, model, "flush")
     for _ in range(12):
         victim = f"datanode{chance.randint(1, 4)}"
         pieces = [chance.randbytes(any_size(chance)) for _ in range(4)]
@@ -207,7 +207,7 @@ def test_appends_go_on_while_datanodes_come_and_go(
         model += b"".join(pieces)
         assert client.read(uri) == model
         cluster.start()
-        wait_until(lambda: not model or len(client("holders", uri).split()) >= 3, "three replicas")
+        wait_until(lambda: len(client("holders", uri).split()) >= 3, "three replicas")
         client("append", uri)
     client("close", uri)
     assert client.read(uri) == model
