@@ -4,10 +4,17 @@ find_package(PkgConfig REQUIRED)
 find_package(Boost 1.81 REQUIRED COMPONENTS json)
 find_package(fmt REQUIRED)
 find_package(OpenSSL REQUIRED)
+set(Protobuf_USE_STATIC_LIBS ON)
 find_package(Protobuf REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(spdlog REQUIRED)
 pkg_check_modules(Highway REQUIRED IMPORTED_TARGET libhwy-contrib libhwy)
 pkg_check_modules(Isal REQUIRED IMPORTED_TARGET libisal)
-pkg_check_modules(RocksDB REQUIRED IMPORTED_TARGET rocksdb)
+pkg_check_modules(Jemalloc REQUIRED IMPORTED_TARGET jemalloc)
 pkg_check_modules(Sasl REQUIRED IMPORTED_TARGET libsasl2)
+
+# Linked statically, as Protobuf is: both make many tiny calls and use thread-local variables, which cost more
+# in a shared library.
+find_library(ROCKSDB_ARCHIVE librocksdb.a REQUIRED)
+add_library(RocksDB INTERFACE)
+target_link_libraries(RocksDB INTERFACE ${ROCKSDB_ARCHIVE} bz2 lz4 snappy z zstd)

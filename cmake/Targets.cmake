@@ -30,6 +30,8 @@ function(howdah_library name)
       OUTPUT ${stem}.cc ${stem}.h
       COMMAND protobuf::protoc --cpp_out=${HOWDAH_GENERATED} -I${CMAKE_SOURCE_DIR} ${CMAKE_SOURCE_DIR}/${proto}
       DEPENDS ${CMAKE_SOURCE_DIR}/${proto})
+    # Protobuf's checks of itself slow every message down.
+    set_source_files_properties(${stem}.cc PROPERTIES COMPILE_DEFINITIONS NDEBUG)
     list(APPEND sources ${stem}.cc)
   endforeach()
   add_library(${name} STATIC ${sources})

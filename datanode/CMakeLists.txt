@@ -1,1 +1,1 @@
-howdah_library(howdah_datanode USES howdah_client PkgConfig::RocksDB)
+howdah_library(howdah_datanode USES howdah_client RocksDB)
