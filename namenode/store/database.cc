@@ -5,6 +5,8 @@
 #include <rocksdb/compaction_filter.h>
 #include <rocksdb/db.h>
 #include <rocksdb/filter_policy.h>
+#include <rocksdb/slice_transform.h>
+#include <rocksdb/sst_partitioner.h>
 #include <rocksdb/table.h>
 
 #include <algorithm>
@@ -39,11 +41,18 @@ rocksdb::Options Tuning(uint64_t memory_bytes) {
   options.memtable_whole_key_filtering = true;
   options.memtable_prefix_bloom_size_ratio = 0.02;
   options.allow_concurrent_memtable_write = false;
+  // A new key is usually near the last one of its table.
+  options.memtable_insert_with_hint_prefix_extractor.reset(rocksdb::NewCappedPrefixTransform(1));
 
   options.compression = rocksdb::kLZ4Compression;
   options.level_compaction_dynamic_level_bytes = true;
-  options.max_bytes_for_level_base = 64 << 20;
+  // Every flush touches every table, so it is merged with the whole of the first level, which is therefore
+  // small. Below that, a file holds one table; most grow at their end, and move down without being rewritten.
+  options.max_bytes_for_level_base = 16 << 20;
   options.target_file_size_base = 16 << 20;
+  options.sst_partitioner_factory = rocksdb::NewSstPartitionerFixedPrefixFactory(1);
+  // The last level's filters would crowd the cache, and a new name is looked up next to its siblings anyway.
+  options.optimize_filters_for_hits = true;
   options.max_open_files = 1000;
   options.skip_stats_update_on_db_open = true;
   options.avoid_flush_during_shutdown = true;
@@ -58,6 +67,7 @@ rocksdb::Options Tuning(uint64_t memory_bytes) {
   table.cache_index_and_filter_blocks = true;
   table.pin_l0_filter_and_index_blocks_in_cache = true;
   table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
+  table.data_block_index_type = rocksdb::BlockBasedTableOptions::kDataBlockBinaryAndHash;
   table.checksum = rocksdb::kXXH3;
   options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
   return options;
