@@ -114,15 +114,21 @@ proto::GetListingResponse GetListing(Operation& operation, const proto::GetListi
   auto& page = *response.mutable_page();
   page.set_remaining(0);
   int room = operation.cluster.settings.listing_limit;
-  const auto add = [&](const Entry& entry) -> proto::FileStatus& {
-    proto::FileStatus& status = *page.add_entries();
+  // Each entry is encoded at once, from one message: a message for each would cost five allocations.
+  proto::FileStatus status;
+  int count = 0;
+  const auto add = [&](const Entry& entry, std::string_view name) {
     FillStatus(entry.inode, status);
+    status.mutable_name()->assign(name);
+    status.clear_locations();
     room -= 1 + (request.need_locations() ? AddLocations(operation, entry, false, status) : 0);
-    return status;
+    rpc::AppendVarint(*page.mutable_unknown_fields(), rpc::BytesTag(page.kEntriesFieldNumber));
+    rpc::AppendMessage(*page.mutable_unknown_fields(), status);
+    ++count;
   };
   const Entry& target = walk.target();
   if (!target.is_folder()) {
-    add(target);
+    add(target, "");
     return response;
   }
   RequireAccess(operation.caller, walk, kRead | kExecute);
@@ -131,13 +137,12 @@ proto::GetListingResponse GetListing(Operation& operation, const proto::GetListi
   ScanFolder(operation, target.id(), keys::Entry(target.id(), request.start_after()),
              [&](const Entry& entry) {
                has_more = room <= 0;
-               if (!has_more) add(entry).set_name(entry.name);
+               if (!has_more) add(entry, entry.name);
                return !has_more;
              });
   if (has_more) {
     const uint64_t left =
-        Remainders(operation, target)
-            .AfterPage(request.start_after(), page.entries_size(), page.entries().rbegin()->name());
+        Remainders(operation, target).AfterPage(request.start_after(), count, status.name());
     page.set_remaining(std::min<uint64_t>(left, INT32_MAX));
   }
   return response;
