@@ -7,6 +7,8 @@ namespace howdah::namenode {
 namespace {
 
 constexpr std::chrono::milliseconds kRetryRecordLifetime = std::chrono::minutes(10);
+constexpr std::chrono::microseconds kBackToBack(4);
+constexpr int kMostRelievedQueries = 16;
 
 // With the user in the key, nobody can read or forestall the answer to somebody else's call.
 std::string RetryKey(const rpc::Call& call) {
@@ -69,6 +71,23 @@ bool Dispatcher::RunOwn(const auth::Caller& caller, const std::function<void(Ope
   });
   for (const uint64_t file_id : operation.files_to_wake) Wake(file_id);
   return operation.has_more_slices;
+}
+
+// More event loops would serve queries as well, but they slow changes down, which run one at a time. A loop
+// that has been idle runs the query itself, since waking a thread takes longer.
+void Dispatcher::ShareQuery(const std::shared_ptr<Job>& job) {
+  using std::chrono::steady_clock;
+  thread_local steady_clock::time_point last_ended;
+  if (steady_clock::now() - last_ended < kBackToBack && relieved_queries_ < kMostRelievedQueries) {
+    ++relieved_queries_;
+    relief_.Post([this, job] {
+      --relieved_queries_;
+      Attempt(job);
+    });
+  } else {
+    Attempt(job);
+  }
+  last_ended = steady_clock::now();
 }
 
 void Dispatcher::RunOnce(Job& job, Operation& operation) {

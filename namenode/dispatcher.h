@@ -1,6 +1,7 @@
 // Runs calls against the store, and answers each once the edits that it rests on are committed.
 #pragma once
 
+#include <atomic>
 #include <exception>
 #include <memory>
 #include <mutex>
@@ -23,7 +24,12 @@ enum class CallKind {
 class Dispatcher {
  public:
   Dispatcher(Cluster& cluster, Store& store, Background& background)
-      : cluster_(cluster), store_(store), background_(background) {}
+      : cluster_(cluster), store_(store), background_(background) {
+    relief_.Start([] {});
+  }
+
+  // Ends the dispatcher's own thread. Call it before the store goes.
+  void Stop() { relief_.Stop(); }
 
   // A handler for `Response function(Operation&, const Request&)`. Each call gets its own copy of `function`.
   template <typename Request, typename Function>
@@ -31,7 +37,7 @@ class Dispatcher {
     return [this, kind, function = function](std::string_view bytes, const rpc::AnyReply& reply) {
       const auto job = std::make_shared<TypedJob<Request, Function>>(kind, reply, function);
       rpc::Server::Decode(bytes, job->request);
-      Attempt(job);
+      kind == CallKind::kQuery ? ShareQuery(job) : Attempt(job);
     };
   }
 
@@ -70,6 +76,7 @@ class Dispatcher {
   };
 
   void Attempt(const std::shared_ptr<Job>& job);
+  void ShareQuery(const std::shared_ptr<Job>& job);
   void RunOnce(Job& job, Operation& operation);
   void Hold(const std::shared_ptr<Job>& job, const Operation::Wait& wait);
   void Wake(uint64_t file_id);
@@ -79,6 +86,8 @@ class Dispatcher {
   Background& background_;
   std::mutex mutex_;
   std::unordered_multimap<uint64_t, std::shared_ptr<Job>> waiting_;  // By file id.
+  std::atomic<int> relieved_queries_ = 0;
+  Background relief_;  // Takes queries from event loops that have no time to spare.
 };
 
 // Registers calls on the store, taking each one's request type from its signature.

@@ -106,6 +106,7 @@ class Server::Impl {
   // The store's last commits run callbacks that use everything else, so it goes first.
   ~Impl() {
     server_.Stop();
+    dispatcher_.Stop();
     background_.Stop();
     healer_.Stop();
     store_.reset();
