@@ -87,6 +87,8 @@ class Server::Impl {
         store_(std::in_place, StoreOptionsOf(folder_, cluster_.settings), clock, std::move(on_failure)),
         dispatcher_(cluster_, *store_, background_) {
     cluster_.datanodes.SetRules(HostRules(config));
+    // For a heartbeat that comes before the new epoch is committed, and is only told to register.
+    cluster_.datanodes.SetAuthority(cluster_.id, 0, 0);
     const uint64_t epoch = BeginEpoch();
     {
       Transaction transaction(*store_, Mode::kRead);
