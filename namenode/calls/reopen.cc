@@ -44,6 +44,15 @@ proto::AppendResponse Append(Operation& operation, const proto::AppendRequest& r
       goes_on_in_block ? LiveHolders(operation, walk, *inode.block_ids().rbegin()) : std::vector<uint32_t>();
   if (!pipeline) return {};
 
+  // As in HDFS, the quota must have room to fill the last block even if the writer will start another.
+  if (wants_new_block && !inode.block_ids().empty()) {
+    record::Inode filled = inode;
+    filled.set_last_block_may_grow(true);
+    const Usage room{.space = SpaceOf(filled) - SpaceOf(inode)};
+    Charges().Add(walk, room).Apply(operation);
+    Charges().Add(walk, -room).Apply(operation);
+  }
+
   OpenFile file = OpenFile::Reopen(operation, walk, request.client_name());
   auto last = file.LastBlock();
   if (last && goes_on_in_block) file.ReopenBlock(*last);

@@ -72,8 +72,8 @@ bool IsAlreadyClosed(Operation& operation, const proto::CompleteRequest& request
   if (inode.being_written() || (request.file_id() != 0 && request.file_id() != inode.id())) return false;
   const auto last =
       inode.block_ids().empty() ? std::nullopt : FindBlock(operation, *inode.block_ids().rbegin());
-  return Matches(last, request.has_last(), request.last()) &&
-         (!last || !request.has_last() || last->record.length() == request.last().length());
+  if (!request.has_last()) return !last;
+  return last && Matches(last, true, request.last()) && last->record.length() == request.last().length();
 }
 
 constexpr std::string_view kOutOfStep = "the writer's last block, or its generation stamp, is not the file's";

@@ -64,8 +64,10 @@ public class Differential {
       try {
         return String.valueOf(action.run(this));
       } catch (Exception error) {
-        String name = error instanceof RemoteException remote ? remote.getClassName() : error.getClass().getName();
-        return "throws " + name.substring(name.lastIndexOf('.') + 1);
+        String name = error.getClass().getName();
+        if (error instanceof RemoteException remote) name = remote.getClassName();
+        String cause = String.valueOf(error.getMessage()).contains("by sticky bit") ? " by sticky bit" : "";
+        return "throws " + name.substring(name.lastIndexOf('.') + 1) + cause;
       }
     }
 
@@ -154,7 +156,8 @@ public class Differential {
   Path path(String kind) {
     String wanted = random.nextInt(5) == 0 ? "" : kind;
     var paths = tree.keySet().stream().skip(1).filter(path -> tree.get(path).startsWith(wanted)).toList();
-    return paths.isEmpty() || random.nextInt(8) == 0 ? newPath() : new Path(oneOf(paths.toArray(String[]::new)));
+    if (paths.isEmpty() || random.nextInt(8) == 0) return newPath();
+    return new Path(oneOf(paths.toArray(String[]::new)));
   }
 
   /** Just below an existing path, which is mostly a folder. It may exist too. */
@@ -240,8 +243,9 @@ public class Differential {
       }
       case 25, 26 -> {
         var flags = oneOf(EnumSet.allOf(XAttrSetFlag.class), EnumSet.of(oneOf(XAttrSetFlag.values())));
-        Change set = side -> side.fs.setXAttr(any, xattr, bytes.length < BLOCK ? bytes : new byte[20_000], flags);
-        yield call("setXAttr", done(set), any, xattr, bytes.length, flags);
+        byte[] value = Arrays.copyOf(bytes, Math.min(bytes.length, 20_000));
+        Change set = side -> side.fs.setXAttr(any, xattr, value, flags);
+        yield call("setXAttr", done(set), any, xattr, value.length, flags);
       }
       case 27 ->
           oneOf(
@@ -249,12 +253,12 @@ public class Differential {
               call("getXAttr", side -> Arrays.hashCode(side.fs.getXAttr(any, xattr)), any, xattr),
               call("getXAttrs", side -> new TreeSet<>(side.fs.getXAttrs(any).keySet()), any),
               call("listXAttrs", side -> new TreeSet<>(side.fs.listXAttrs(any)), any));
-      case 28, 33 ->
+      case 28, 29 ->
           oneOf(
               call("close", Side::closeOldest),
               call("recoverLease", side -> side.awaitClosed(file, side.fs.recoverLease(file)), file));
-      case 29, 30 -> call("read", side -> read(side, file), file);
-      case 31, 32 ->
+      case 30, 31 -> call("read", side -> read(side, file), file);
+      case 32, 33 ->
           oneOf(
               call("getContentSummary", side -> side.fs.getContentSummary(any).toString(true), any),
               call("getQuotaUsage", side -> side.fs.getQuotaUsage(folder), folder));
@@ -283,7 +287,8 @@ public class Differential {
     return new Call(kind, Arrays.toString(arguments), action);
   }
 
-  static void write(Side side, FSDataOutputStream output, byte[] bytes, boolean staysOpen) throws IOException {
+  static void write(Side side, FSDataOutputStream output, byte[] bytes, boolean staysOpen)
+      throws IOException {
     output.write(bytes);
     output.hflush();
     if (staysOpen) side.openFiles.add(output);

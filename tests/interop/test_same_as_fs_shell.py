@@ -4,7 +4,7 @@ import shlex
 from pathlib import Path
 
 from tests.harness.cluster import Cluster
-from tests.interop.clients import fs_shell_batch
+from tests.interop.clients import fs_shell, fs_shell_batch
 
 # @ is the test's folder on the cluster.
 READS = """
@@ -153,3 +153,18 @@ def test_commands_that_change(cluster: Cluster, folder: str, tmp_path: Path) -> 
     expected = fs_shell_batch(cluster, commands)
     cluster.dfs("-rm", "-r", f"{folder}/*")
     assert_same(cluster, commands, expected)
+
+
+def test_both_shells_fill_the_trash_alike(cluster: Cluster, folder: str) -> None:
+    for name in ("ours", "theirs"):
+        cluster.dfs("-mkdir", "-p", f"{folder}/{name}/inner")
+    ours = cluster.dfs("-rm", "-r", f"{folder}/ours/inner")
+    theirs = fs_shell(cluster, "-rm", "-r", f"{folder}/theirs/inner")
+    trash = f".Trash/Current{folder}"
+    assert cluster.dfs("-stat", "%n %a", f"{trash}/*", f"{trash}/*/*").text.splitlines() == [
+        "ours 700",
+        "theirs 700",
+        "inner 755",
+        "inner 755",
+    ]
+    assert ours.text == theirs.text

@@ -2,7 +2,7 @@
 #include "common/auth/random.h"
 #include "common/rpc/client_connection.h"
 #include "common/users.h"
-#include "tests/unit/namenode/test_namenode.h"
+#include "tests/unit/namenode/file_calls.h"
 
 namespace howdah::test {
 namespace {
@@ -101,23 +101,27 @@ TEST_CASE_METHOD(TestNameNode, "deleting a tree needs access to all of it, howev
   CHECK(alice.List("/user/alice").empty());
 }
 
-TEST_CASE_METHOD(TestNameNode, "a call that is sent again takes effect once, even across a restart") {
-  const std::string client_id = auth::RandomBytes(rpc::kClientIdBytes);
-  const auto send = [&](int32_t call_id, std::string_view method, const rpc::Message& request,
-                        auto response) {
+struct Repeats : TestNameNode {
+  template <typename Response>
+  Response Send(int32_t call_id, std::string_view method, const rpc::Message& request, Response response) {
     const rpc::ClientOptions options = OptionsFor("");
     rpc::Exchange exchange{method, request, response, call_id};
     if (const auto error = rpc::ClientConnection(options, client_id, 20s).Call(exchange, 20s))
       throw Error(*error);
     return response;
-  };
+  }
+
+  const std::string client_id = auth::RandomBytes(rpc::kClientIdBytes);
+};
+
+TEST_CASE_METHOD(Repeats, "a call that is sent again takes effect once, even across a restart") {
   const auto create = [&] {
-    return send(1, "create", TestClient::CreateRequest("/f"), proto::FileStatusResponse()).status().id();
+    return Send(1, "create", TestClient::CreateRequest("/f"), proto::FileStatusResponse()).status().id();
   };
   proto::DeleteRequest deletion;
   deletion.set_path("/f");
   deletion.set_recursive(false);
-  const auto remove = [&] { return send(2, "delete", deletion, proto::BoolResponse()).result(); };
+  const auto remove = [&] { return Send(2, "delete", deletion, proto::BoolResponse()).result(); };
 
   CHECK_FALSE(remove());  // Changes nothing, so it may run again.
   const uint64_t id = create();
@@ -130,6 +134,46 @@ TEST_CASE_METHOD(TestNameNode, "a call that is sent again takes effect once, eve
   CHECK(admin->Stat("/f").has_value());
   clock.Advance(11min);
   ExpectError(kAlreadyExists, "directory", create);
+}
+
+TEST_CASE_METHOD(Repeats, "a repeated change of a file's contents or attributes gets the first answer") {
+  AddDataNode();
+  WriteFile("/f", {5});
+  WriteFile("/g", {7});
+  auto truncate = RequestFor<proto::TruncateRequest>("/f");
+  truncate.set_length(0);
+  truncate.set_client_name("client");
+  proto::ConcatRequest concat;
+  concat.set_target("/f");
+  concat.add_sources("/g");
+  auto append = RequestFor<proto::AppendRequest>("/f");
+  append.set_client_name("client");
+  auto attribute = RequestFor<proto::SetXAttrRequest>("/f");
+  attribute.mutable_attribute()->set_space(proto::XAttr::USER);
+  attribute.mutable_attribute()->set_name("a");
+  attribute.set_flags(proto::SetXAttrRequest::CREATE);
+  for (int round = 0; round < 2; ++round) {
+    CHECK(Send(1, "truncate", truncate, proto::BoolResponse()).result());
+    Send(2, "concat", concat, proto::Nothing());
+    CHECK(Send(3, "append", append, proto::AppendResponse()).last_block().block().length() == 7);
+    Send(4, "setXAttr", attribute, proto::Nothing());
+    Send(5, "removeXAttr", attribute, proto::Nothing());
+    Restart();
+  }
+  CHECK(admin->Stat("/f")->length() == 7);
+}
+
+TEST_CASE_METHOD(Repeats, "the slices of a call are not taken for its answer") {
+  std::string deep = "/tree";
+  for (int depth = 0; depth < 600; ++depth) deep += "/d";
+  admin->Mkdirs(deep);
+  admin->Mkdirs("/q");
+  SetQuota(*admin, "/q", 1000, kNoQuota);
+  proto::RenameRequest rename;
+  rename.set_from("/tree");
+  rename.set_to("/q");
+  for (int round = 0; round < 2; ++round) CHECK(Send(1, "rename", rename, proto::BoolResponse()).result());
+  CHECK(UsageOf(*admin, "/q").first == 602);
 }
 
 struct Tokens : TestNameNode {

@@ -41,6 +41,7 @@ TEST_CASE_METHOD(TestNameNode, "a space quota counts every replica, and a growin
   SetQuota(*admin, "/q", kNoQuota, 2 * kBlockSize);
   CHECK(UsageOf(*admin, "/q") == Usage(3, 200 + kBlockSize));
   ExpectError(kSpaceQuotaExceeded, "quota of /q is exceeded", [&] { Append(*admin, "/q/f"); });
+  ExpectError(kSpaceQuotaExceeded, "/q", [&] { Append(*admin, "/q/f", proto::CreateRequest::NEW_BLOCK); });
   ExpectError(kSpaceQuotaExceeded, "/q", [&] { SetReplication(*admin, "/q/g", 2); });
   ExpectError(kSpaceQuotaExceeded, "/q", [&] { Concat(*admin, "/q/f", {"/q/g"}); });
   Writer refused = admin->Create("/q/new");

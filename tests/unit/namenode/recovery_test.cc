@@ -208,6 +208,17 @@ TEST_CASE_METHOD(Recovery, "an append with the same stamp is not ended by a repo
   CHECK(admin->Stat("/f")->length() == 15);
 }
 
+TEST_CASE_METHOD(Recovery, "a replica that misses an append is not read, even with the same stamp") {
+  const proto::Block old = WriteFile("/f", {10}).at(0);
+  Restart();
+  for (const int node : {0, 1}) datanodes[node]->Register();
+  clock.Advance(6s);
+  Append(*admin, "/f");
+  datanodes[2]->Register();
+  datanodes[2]->Report(old);
+  CHECK(LastNodes() == "01");
+}
+
 TEST_CASE_METHOD(Recovery, "an append to a full block, or with NEW_BLOCK, starts another") {
   const bool is_full = GENERATE(false, true);
   const uint64_t length = is_full ? kBlockSize : 10;
