@@ -11,6 +11,8 @@ using Job = Repairs::Job;
 
 constexpr int kSlice = Operation::kSliceSize / 4;
 constexpr uint64_t kSmallBlock = 1 << 20;
+constexpr auto kLeastPause = std::chrono::seconds(1);
+constexpr auto kMostPause = std::chrono::seconds(30);
 constexpr auto kPatienceForBalancer = std::chrono::seconds(10);
 
 // A small copy is mostly waiting for a sync, which several can share.
@@ -106,8 +108,9 @@ class Foreman::Shift {
 
 Foreman::Foreman() : random_(auth::RandomNumber()) {}
 
-// Each queue is walked round and round, so blocks that cannot be helped now do not hide those behind them.
-void Foreman::Repair(Shift& shift, Operation& operation) {
+bool Foreman::Repair(Shift& shift, Operation& operation) {
+  const auto now = operation.cluster.clock.Now();
+  bool has_more = false;
   const Needs needs(operation.transaction);
   for (const Need need : {Need::kSecondCopy, Need::kMoreCopies, Need::kAnotherRack, Need::kTrimming}) {
     if (needs.Count(need) == 0) continue;
@@ -128,13 +131,21 @@ void Foreman::Repair(Shift& shift, Operation& operation) {
       }
       return true;
     };
-    // A pass that was nearly over has not looked at a whole slice.
-    Survey& queue = queues_[need];
-    queue.Advance(operation.transaction, kSlice, help);
-    if (!queue.is_done()) continue;
-    queue.Add(QueueOf(need));
-    queue.Advance(operation.transaction, kSlice, help);
+    Queue& queue = queues_[need];
+    bool is_cut_short = queue.pass.Advance(operation.transaction, kSlice, help);
+    // A pass that was nearly over has not looked at a whole slice, so the next begins at once.
+    if (queue.pass.is_done()) {
+      if (now >= queue.hurry_from) {
+        queue.hurry_from =
+            now + std::clamp<Clock::Instant::duration>(now - queue.started, kLeastPause, kMostPause);
+      }
+      queue.started = now;
+      queue.pass.Add(QueueOf(need));
+      is_cut_short = queue.pass.Advance(operation.transaction, kSlice, help);
+    }
+    has_more |= is_cut_short && now >= queue.hurry_from;
   }
+  return has_more;
 }
 
 void Foreman::FinishMoves(Shift& shift, Operation& operation) {
@@ -146,13 +157,13 @@ void Foreman::FinishMoves(Shift& shift, Operation& operation) {
   }
 }
 
-void Foreman::AdvanceMove(Shift& shift, Operation& operation, const ClusterView& view, Move& move) const {
+bool Foreman::AdvanceMove(Shift& shift, Operation& operation, const ClusterView& view, Move& move) const {
   const NodeView& source = view.nodes[move.source];
   const NodeView& target = view.nodes[move.target];
   if (!source.is_fresh || !target.is_fresh || !target.is_usable) move.bytes_left = 0;
   // A move ends in a deletion, which has to count on the new replica.
-  if (view.HasDoubtAbout(source) || view.HasDoubtAbout(target)) return;
-  move.candidates.Advance(operation.transaction, kSlice, [&](uint64_t block_id) {
+  if (view.HasDoubtAbout(source) || view.HasDoubtAbout(target)) return false;
+  return move.candidates.Advance(operation.transaction, kSlice, [&](uint64_t block_id) {
     if (!shift.LoadOf(move.source, /*is_move=*/true) || !shift.LoadOf(move.target, /*is_move=*/true))
       return false;
     const auto block = shift.FindIdle(block_id);
@@ -178,15 +189,15 @@ bool Foreman::Step(Operation& operation, const ClusterView& view) {
   }
   Shift shift(operation, view);
   FinishMoves(shift, operation);
-  Repair(shift, operation);
+  bool has_more = Repair(shift, operation);
   // The moves take turns, a few in each step.
   for (size_t turns = std::min<size_t>(moves_.size(), 4); turns > 0; --turns) {
     Move move = std::move(moves_.front());
     moves_.pop_front();
-    AdvanceMove(shift, operation, view, move);
+    has_more |= AdvanceMove(shift, operation, view, move);
     if (move.bytes_left != 0 && !move.candidates.is_done()) moves_.push_back(std::move(move));
   }
-  return shift.Send();
+  return shift.Send() || has_more;
 }
 
 void Foreman::StartMoves(Operation& operation, const proto::StartMovesRequest& request) {

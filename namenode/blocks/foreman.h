@@ -13,7 +13,7 @@ class Foreman {
  public:
   Foreman();
 
-  // One slice. Returns whether it gave an order.
+  // One slice. Returns whether the next should follow soon.
   bool Step(Operation& operation, const ClusterView& view);
 
   void StartMoves(Operation& operation, const proto::StartMovesRequest& request);
@@ -29,13 +29,21 @@ class Foreman {
     Survey candidates;
   };
 
-  void Repair(Shift& shift, Operation& operation);
+  // Each is walked round and round, so blocks that cannot be helped now do not hide those behind them.
+  struct Queue {
+    Survey pass;
+    Clock::Instant started;
+    Clock::Instant hurry_from;  // Passes in a hurry have pauses between them.
+  };
+
+  // These two return whether they were cut short only by the size of a slice.
+  bool Repair(Shift& shift, Operation& operation);
+  bool AdvanceMove(Shift& shift, Operation& operation, const ClusterView& view, Move& move) const;
   void FinishMoves(Shift& shift, Operation& operation);
-  void AdvanceMove(Shift& shift, Operation& operation, const ClusterView& view, Move& move) const;
 
   std::mutex mutex_;
   std::minstd_rand random_;
-  std::map<Need, Survey> queues_;
+  std::map<Need, Queue> queues_;
   std::deque<Move> moves_;
   uint64_t move_bytes_per_second_ = 0;
   Clock::Instant moves_asked_about_;

@@ -43,11 +43,11 @@ void Healer::Run() {
   while (!is_stopping_) {
     try {
       const bool is_watching = Step(watcher_, Mode::kWrite);
-      const bool has_ordered = Step(foreman_, Mode::kRead);
+      const bool is_ordering = Step(foreman_, Mode::kRead);
       has_failed = false;
       std::this_thread::sleep_for(std::min<steady_clock::duration>(kRestPerWork * held_, kIdleInterval));
       held_ = {};
-      if (!is_watching && !has_ordered) cluster_.repairs.AwaitNews(kIdleInterval);
+      if (!is_watching && !is_ordering) cluster_.repairs.AwaitNews(kIdleInterval);
     } catch (const std::exception& error) {
       if (!std::exchange(has_failed, true)) log::Failure("healing is held up: {}", error.what());
       // What it had noticed may not have been stored.

@@ -25,18 +25,20 @@ class Survey {
   bool is_done() const { return prefixes_.empty(); }
 
   // Offers up to `most` ids. One for which `take` returns false ends the slice, and is offered again.
+  // Returns whether it could have gone on.
   template <typename Take>
-  void Advance(Transaction& transaction, int most, Take take) {
-    if (is_done()) return;
+  bool Advance(Transaction& transaction, int most, Take take) {
+    if (is_done()) return false;
     bool has_stopped = false;
     transaction.Scan(prefixes_.front(), after_key_, [&](std::string_view key, std::string_view) {
       has_stopped = most-- == 0 || !take(keys::LastNumber(key));
       if (!has_stopped) after_key_ = key;
       return !has_stopped;
     });
-    if (has_stopped) return;
+    if (has_stopped) return most < 0;
     prefixes_.pop_front();
     after_key_.clear();
+    return !is_done();
   }
 
  private:
