@@ -72,7 +72,8 @@ void CreateFileSystem(const DataFolder& folder, Cluster& cluster) {
 class Server::Impl {
  public:
   Impl(const Config& config, const Clock& clock, ha::Log::FailureHandler on_failure)
-      : folder_(ClaimFormattedFolder(Settings(config))),
+      : config_(config),
+        folder_(ClaimFormattedFolder(Settings(config))),
         cluster_{Settings(config), clock, folder_.cluster_id(), auth::ClusterKey::Load(config)},
         server_({.role = "NameNode",
                  .address = cluster_.settings.address,
@@ -97,7 +98,7 @@ class Server::Impl {
     }
     ServeClients(server_, dispatcher_, cluster_);
     ServeDataNodes(server_, dispatcher_, cluster_);
-    ServeOperators(server_, dispatcher_, background_, cluster_, healer_.foreman(), config);
+    ServeOperators(server_, dispatcher_, background_, cluster_, healer_.foreman(), config_);
     background_.Start([this] { Tick(); });
     healer_.Start();
     server_.Start();
@@ -164,6 +165,7 @@ class Server::Impl {
   }
 
   const auth::Caller itself_ = Itself();
+  const Config config_;
   DataFolder folder_;
   Cluster cluster_;
   // Bound before the log is replayed, so that early callers wait instead of being refused.

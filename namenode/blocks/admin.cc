@@ -215,9 +215,9 @@ void ServeOperators(rpc::Server& server, Dispatcher& dispatcher, Background& bac
                          [](const rpc::Call&, auto&) { return proto::GetDatanodeReportResponse(); });
   // Looking names up may take long, so it stays off the event loop.
   server.HandleLater<Nothing, Nothing>(proto::kClientProtocol, "refreshNodes",
-                                       [&, config](auto&, const rpc::Reply<Nothing>& reply) {
+                                       [&](auto&, const rpc::Reply<Nothing>& reply) {
                                          RequireSuperuser(reply.call().caller);
-                                         background.Post([&cluster, config, reply] {
+                                         background.Post([&cluster, &config, reply] {
                                            try {
                                              cluster.datanodes.SetRules(RereadRules(config));
                                              reply.Send({});

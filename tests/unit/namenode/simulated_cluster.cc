@@ -42,6 +42,7 @@ void SimulatedCluster::Register(Node& node) {
   node.is_registered = true;
   node.copies.clear();
   std::vector<proto::Block> held;
+  held.reserve(node.replicas.size());
   for (const auto& [id, is_whole] : node.replicas) held.push_back(blocks.at(id).identity);
   node.link.ReportAll(held);
   for (const auto& [id, is_whole] : node.replicas) {
