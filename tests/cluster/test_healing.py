@@ -4,7 +4,7 @@ import random
 import shutil
 from pathlib import Path
 
-from tests.harness.cluster import ClusterFactory
+from tests.harness.cluster import ClusterFactory, defines
 from tests.harness.health import QUICK_DEATH, await_holders, holders, replicas_on, report
 from tests.harness.waiting import wait_until
 
@@ -162,8 +162,12 @@ def test_a_namenode_of_another_cluster(new_cluster: ClusterFactory, seed: int) -
     kept = replicas_on(cluster)
     cluster.stop("namenode1")
     shutil.rmtree(str(cluster.nodes()["namenode1"].dir))
-    settings = ("-D", f"dfs.namenode.name.dir={cluster.nodes()['namenode1'].dir}")
-    settings += ("-D", f"howdah.cluster.key.file={cluster.folder}/cluster.key")
+    settings = defines(
+        {
+            "dfs.namenode.name.dir": str(cluster.nodes()["namenode1"].dir),
+            "howdah.cluster.key.file": str(cluster.folder / "cluster.key"),
+        }
+    )
     cluster.howdah("namenode", *settings, "-format")
     with cluster.spawn("namenode", *settings) as namenode:
         try:
