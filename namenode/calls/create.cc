@@ -94,7 +94,8 @@ proto::BoolResponse Mkdirs(Operation& operation, const proto::MkdirsRequest& req
   }
   const bool makes_home = MakesHome(operation, walk, walk.names.size());
   if (!makes_home) RequireAddable(operation.caller, walk);
-  if (!request.create_parents() && !(makes_home && walk.names.size() == kHomeDepth)) walk.RequireParent();
+  const bool is_home = makes_home && walk.names.size() == kHomeDepth;
+  if (!request.create_parents() && !is_home) walk.RequireParent();
   MakeFolders(operation, walk, walk.names.size(), request.permission().bits(), request.permission().bits());
   return Answer(true);
 }

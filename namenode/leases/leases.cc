@@ -21,7 +21,8 @@ std::chrono::nanoseconds Leases::SilenceOf(const std::string& client_name) const
 
 void Leases::CountOpening(uint64_t file_id, int change) {
   const std::lock_guard lock(mutex_);
-  if ((openings_[file_id] += change) == 0) openings_.erase(file_id);
+  openings_[file_id] += change;
+  if (openings_[file_id] == 0) openings_.erase(file_id);
 }
 
 std::vector<uint64_t> Leases::OpenFilesAfter(uint64_t file_id, size_t limit) const {
