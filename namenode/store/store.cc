@@ -77,6 +77,7 @@ Store::~Store() {
 void Store::Lock(bool exclusive) {
   const std::lock_guard turn(turnstile_);
   exclusive ? lock_.lock() : lock_.lock_shared();
+  if (exclusive) RetirePending();
 }
 
 uint64_t Store::Submit(Versions& changes) {
@@ -133,7 +134,8 @@ void Store::ApplyBacklog() {
   while (!backlog_.empty() && TryWithSpace([this] { Apply(backlog_.front()); }))
     backlog_.erase(backlog_.begin());
   has_backlog_ = !backlog_.empty();
-  RetirePending();
+  // Waiting for the lock would put two threads to sleep for every commit. The next writer does it instead.
+  if (const std::unique_lock lock(lock_, std::try_to_lock); lock) RetirePending();
 }
 
 // The one place where edits reach the database, whether they are new or replayed.
@@ -152,22 +154,20 @@ void Store::Apply(const ha::Batch& batch) {
 }
 
 void Store::RetirePending() {
-  std::vector<Versions::node_type> retired;  // Freed after the lock is released.
-  Lock(/*exclusive=*/true);
-  const std::lock_guard lock(lock_, std::adopt_lock);
-  for (auto next = pending_.begin(); next != pending_.end();) {
-    const auto change = next++;
-    if (change->second.index > applied_index_) continue;
-    cache_.Refresh(change->first, change->second.value);
-    retired.push_back(pending_.extract(change));
-  }
+  const uint64_t applied = applied_index_;
+  if (std::exchange(retired_index_, applied) == applied) return;
+  std::erase_if(pending_, [&](const auto& change) {
+    if (change.second.index > applied) return false;
+    cache_.Refresh(change.first, change.second.value);
+    return true;
+  });
 }
 
 void Store::FlushWhenDue() try {
   pthread_setname_np(pthread_self(), "flush");
   std::unique_lock lock(apply_mutex_);
   while (!closing_) {
-    if (has_backlog_) ApplyBacklog();
+    ApplyBacklog();
     bool flushed = false;
     if (const uint64_t bytes = unflushed_bytes_; bytes >= flush_after_bytes_) {
       lock.unlock();

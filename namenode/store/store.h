@@ -59,6 +59,7 @@ class Store {
   void ReleaseWaiters(uint64_t committed_index);
   void ApplyBacklog();
   void Apply(const ha::Batch& batch);
+  // Forgets the pending changes that the database has. Needs the exclusive lock.
   void RetirePending();
   void FlushWhenDue();
   uint64_t Flush();
@@ -71,8 +72,9 @@ class Store {
   // Lock order: apply_mutex_, turnstile_, lock_, then any other.
   std::mutex turnstile_;  // Held while waiting for lock_, so that nobody can starve the others.
   std::shared_mutex lock_;
-  Versions pending_;  // Guarded by lock_.
-  std::string edit_;  // Guarded by lock_. Reused.
+  Versions pending_;            // Guarded by lock_.
+  uint64_t retired_index_ = 0;  // Guarded by lock_.
+  std::string edit_;            // Guarded by lock_. Reused.
 
   std::mutex waiters_mutex_;
   std::multimap<uint64_t, std::function<void()>> waiters_;
