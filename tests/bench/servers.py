@@ -211,13 +211,15 @@ class Hdfs(Servers):
         super().__init__(folder, {})
         write_settings(self.conf / "hdfs-site.xml", HDFS_TUNING | own | LOOPBACK_ONLY | settings)
         self._heap_mib = 1024 + files * 600 // (1 << 20)
+        # A large NameNode starts with its whole heap, or it would stop to collect each time that it grows.
+        self._fixed_heap = [f"-Xms{self._heap_mib}m"] if files else []
 
     def _java(self, *arguments: Argument) -> list[Argument]:
         return java(f"-Djava.io.tmpdir={self.folder}", *arguments, conf=self.conf, heap_mib=self._heap_mib)
 
     def daemon(self, role: str, *arguments: Argument) -> Sequence[Argument]:
         main = {"namenode": "namenode.NameNode", "datanode": "datanode.DataNode"}[role]
-        return self._java(f"org.apache.hadoop.hdfs.server.{main}", *arguments)
+        return self._java(*self._fixed_heap, f"org.apache.hadoop.hdfs.server.{main}", *arguments)
 
     def prepare(self, files: int) -> None:
         run(*self._java("org.apache.hadoop.hdfs.server.namenode.PrepareHdfs", files), timeout=1200)
