@@ -71,9 +71,11 @@ void Daemons::FormatNameNode() {
 
 bool Daemons::IsRunning(const Node& node) const { return PidLockHolder(plan_.LockOf(node)).has_value(); }
 
+// One that was started here counts even if it has died, so that the wait goes on and reports that.
 size_t Daemons::CountRunning(Role role) const {
-  return std::ranges::count_if(plan_.nodes,
-                               [&](const Node& node) { return node.role == role && IsRunning(node); });
+  return std::ranges::count_if(plan_.nodes, [&](const Node& node) {
+    return node.role == role && (children_.contains(node.name()) || IsRunning(node));
+  });
 }
 
 // Called again and again, so a daemon that was still dying at the first look is started too.
