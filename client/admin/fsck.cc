@@ -1,10 +1,12 @@
-// howdah fsck. It walks the tree a page at a time, and shows what the NameNode knows: it reads no data.
+// howdah fsck. It walks the tree a page at a time, and shows what the NameNode knows. Only -delete reads
+// data.
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "client/admin/fsck_summary.h"
 #include "client/admin/tool.h"
+#include "client/file_system.h"
 #include "common/clock.h"
 #include "common/error.h"
 #include "common/text.h"
@@ -39,7 +41,8 @@ std::string NameOf(const Health& health) {
 
 class Checker {
  public:
-  Checker(const Path& root, Flags flags) : root_(root), flags_(flags), namenode_(root) {}
+  Checker(const Config& config, const Path& root, Flags flags)
+      : config_(config), root_(root), flags_(flags), namenode_(root) {}
 
   int Check() {
     const int64_t started_ms = Clock::System().WallMs();
@@ -204,6 +207,25 @@ class Checker {
     fmt::print("\n");
   }
 
+  // Any reader may report damage, rightly or not, so its word alone must not cost a file.
+  bool CanRead(const Path& path, const Entry& entry) const try {
+    const std::unique_ptr<FileSystem> file_system = FileSystem::Connect(path, config_);
+    const std::unique_ptr<InputFile> file = file_system->Open(path);
+    std::vector<char> buffer(1 << 20);
+    uint64_t end = 0;
+    for (const Health& block : entry.blocks()) {
+      uint64_t offset = end;
+      end += block.located().block().length();
+      if (IsLost(block) && block.corrupt() == 0) return false;
+      for (; IsLost(block) && offset < end; offset += buffer.size()) {
+        file->ReadAt(offset, std::span(buffer).first(std::min<uint64_t>(buffer.size(), end - offset)));
+      }
+    }
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+
   // The page may be old by now, so the file is looked at again.
   void Delete(const Path& path, uint64_t file_id) {
     for (const proto::Overview overview = namenode_.Overview(); const auto& node : overview.nodes()) {
@@ -219,6 +241,11 @@ class Checker {
         std::ranges::none_of(now.entries(0).blocks(), IsLost)) {
       return;
     }
+    if (CanRead(path, now.entries(0))) {
+      fmt::print(stderr, "Kept {}: its blocks were reported as damaged, but read correctly. Copy it anew.\n",
+                 Printable(path.location()));
+      return;
+    }
     proto::DeleteRequest request;
     request.set_path(path.location());
     request.set_recursive(false);
@@ -226,6 +253,7 @@ class Checker {
     fmt::print(stderr, "Deleted {}\n", Printable(path.location()));
   }
 
+  const Config& config_;
   const Path root_;
   const Flags flags_;
   NameNode namenode_;
@@ -256,7 +284,8 @@ int RunFsck(std::vector<std::string> words, const shell::ConfigLoader& load_conf
   if (flags.list_corrupt && flags.delete_corrupt)
     line.Refuse("give -list-corruptfileblocks or -delete, not both");
   const Config config = line.LoadConfig(load_config);
-  return Checker(Path::Resolve(line.operands().empty() ? "/" : line.operands()[0], config), flags).Check();
+  return Checker(config, Path::Resolve(line.operands().empty() ? "/" : line.operands()[0], config), flags)
+      .Check();
 } catch (const Error& error) {
   return Complain("fsck", error);
 }

@@ -103,6 +103,19 @@ def test_replicas_cut_to_nothing(new_cluster: ClusterFactory, seed: int) -> None
     assert cluster.howdah("fsck", "/").text.endswith("is HEALTHY\n")
 
 
+def test_fsck_keeps_a_file_that_was_wrongly_reported(new_cluster: ClusterFactory, seed: int) -> None:
+    cluster = new_cluster(1, {"dfs.block.scanner.volume.bytes.per.second": "0"})
+    data = random.Random(seed).randbytes(MIB)
+    cluster.write("/f", data)
+    [replica] = replicas_on(cluster)
+    replica.write_bytes(data[::-1])
+    assert cluster.dfs("-cat", "/f", check=False).status == 1
+    replica.write_bytes(data)
+    wait_until(lambda: "Missing blocks: 1\n" in report(cluster), "the block to be given up")
+    assert "Kept /f" in cluster.howdah("fsck", "/", "-delete", check=False).stderr
+    assert cluster.read("/f") == data
+
+
 def test_fsck_deletes_nothing_while_a_datanode_is_awaited(new_cluster: ClusterFactory, seed: int) -> None:
     cluster = new_cluster(1)
     cluster.write("/f", random.Random(seed).randbytes(MIB))
