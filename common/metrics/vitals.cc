@@ -13,6 +13,7 @@
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/log_counts.h"
+#include "common/metrics/memory.h"
 #include "common/text.h"
 
 namespace howdah::metrics {
@@ -51,6 +52,7 @@ void ExamineProcess(Report& report) {
   const std::string pages = ReadFile("/proc/self/statm");
   report.Gauge("process_resident_memory_bytes", "Resident memory.",
                ToInteger<int64_t>(Split(pages, ' ').at(1)).value_or(0) * sysconf(_SC_PAGESIZE));
+  ExamineMemory(report);
   report.Gauge("process_threads", "Threads.", CountEntries("/proc/self/task"));
   ExamineDescriptors(report);
   report.Gauge("clock_seconds", "The daemon's clock, since 1970.",

@@ -14,6 +14,7 @@
 #include "common/error.h"
 #include "common/file.h"
 #include "common/rocksdb_log.h"
+#include "common/rocksdb_memory.h"
 #include "common/transfer/big_endian.h"
 #include "common/transfer/chunk_checksums.h"
 
@@ -136,6 +137,7 @@ class ReplicaIndex::Database {
     rocksdb::DB* opened = nullptr;
     Check(rocksdb::DB::Open(options, folder_, Families(), &families_, &opened), "open");
     rocks_.reset(opened);
+    counted_ = CountMemoryOf(*rocks_);
   }
   ~Database() {
     for (rocksdb::ColumnFamilyHandle* family : families_) delete family;
@@ -203,6 +205,7 @@ class ReplicaIndex::Database {
   std::string folder_;
   std::vector<rocksdb::ColumnFamilyHandle*> families_;
   std::unique_ptr<rocksdb::DB> rocks_;
+  std::unique_ptr<metrics::StoreMemory> counted_;
 };
 
 ReplicaIndex::ReplicaIndex(const std::string& folder, bool create)

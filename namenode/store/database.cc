@@ -18,6 +18,7 @@
 #include "common/error.h"
 #include "common/file.h"
 #include "common/rocksdb_log.h"
+#include "common/rocksdb_memory.h"
 #include "namenode/store/damage_note.h"
 #include "namenode/store/keys.h"
 
@@ -115,6 +116,7 @@ struct Database::State {
     const bool lacks_a_file = outcome.IsPathNotFound() && std::filesystem::exists(folder + "/CURRENT");
     Check(lacks_a_file ? rocksdb::Status::Corruption(outcome.ToString()) : outcome, "open");
     db.reset(opened);
+    counted = CountMemoryOf(*db);
     // The caller reads this next, and a start can still repair damage that shows here.
     std::string applied;
     const rocksdb::Status status = db->Get({}, keys::Of(keys::Table::kApplied), &applied);
@@ -126,6 +128,7 @@ struct Database::State {
   DropExpired drop_expired;
   bool is_read_only;
   std::unique_ptr<rocksdb::DB> db;
+  std::unique_ptr<metrics::StoreMemory> counted;
 };
 
 Database::Database(const std::string& folder, Opening opening, uint64_t memory_bytes, const Clock& clock)
@@ -204,6 +207,7 @@ void Database::Verify() const { state_->Check(state_->db->VerifyChecksum(), "ver
 void Database::ReplaceBy(const std::string& checkpoint) {
   namespace fs = std::filesystem;
   const proto::Checkpoint list = ReadCheckpointList(checkpoint);
+  state_->counted.reset();
   state_->db.reset();
   fs::remove_all(state_->folder);
   CreateFolders(state_->folder, 0700);

@@ -29,6 +29,8 @@ def test_every_daemon_is_healthy_and_clean_under_promtool(cluster: Cluster, fold
         assert all(series.startswith("howdah_") for series in figures)
         assert any(series.startswith(f'howdah_daemon_info{{role="{node.role}"') for series in figures)
         assert figures["howdah_process_resident_memory_bytes"] > 1 << 20
+        has_store = node.role in ("namenode", "secondarynamenode", "datanode")
+        assert (figures["howdah_process_store_memory_bytes"] > 0) == has_store
         assert 3 < figures["howdah_process_open_fds"] < figures["howdah_process_max_fds"]
 
 
