@@ -1,6 +1,7 @@
 """The one workload of the fault tests, which records what was acknowledged, and its verifier."""
 
 import random
+import sys
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
@@ -33,6 +34,8 @@ Files = dict[str, Content]
 class Writer:
     """Changes one folder, a step at a time, until a step fails. That step may or may not have happened."""
 
+    most_files = sys.maxsize
+
     def __init__(self, cluster: Cluster, folder: str, seed: int) -> None:
         self.cluster = cluster
         self.folder = folder
@@ -48,20 +51,23 @@ class Writer:
             if stop.is_set():
                 return
             self.attempted = dict(self.acknowledged)
-            command, stdin = self._choose(self.attempted)
-            result = self.cluster.dfs(*defines(SETTINGS), *command, stdin=stdin, check=False)
-            if result.status != 0:
-                self.error = result.stderr
+            self.error = self._perform(*self._choose(self.attempted))
+            if self.error:
                 return
             self.acknowledged = self.attempted
             self.steps += 1
+
+    def _perform(self, command: list[str], stdin: bytes) -> str:
+        """Returns the error, if there is one."""
+        result = self.cluster.dfs(*defines(SETTINGS), *command, stdin=stdin, check=False)
+        return f"status {result.status}: {result.stderr}" if result.status != 0 else ""
 
     def _choose(self, files: Files) -> tuple[list[str], bytes]:
         """Picks a step and applies it to `files`."""
         new = f"f{self.random.getrandbits(48):x}"
         old = self.random.choice(sorted(files)) if files else new
         kind = self.random.choice(["create"] * 4 + ["replace", "move", "delete"]) if files else "create"
-        if kind == "delete":
+        if kind == "delete" or len(files) >= self.most_files:
             del files[old]
             return ["-rm", "-skipTrash", f"{self.folder}/{old}"], b""
         if kind == "move":
