@@ -4,13 +4,6 @@
 
 namespace howdah {
 
-bool FairLimit::EvictOne() {
-  const std::lock_guard lock(mutex_);
-  if (parties_.empty()) return false;
-  EvictLocked();
-  return true;
-}
-
 void FairLimit::EvictLocked() {
   const auto largest =
       std::ranges::max_element(parties_, {}, [](const auto& party) { return party.second.total; });

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <atomic>
-#include <cstdint>
 #include <functional>
 #include <list>
 #include <map>
@@ -17,11 +16,7 @@ class FairLimit {
  public:
   class Claim;
 
-  FairLimit() = default;
   explicit FairLimit(size_t capacity) : capacity_(capacity) {}
-
-  // False if there is no claim.
-  bool EvictOne();
 
   size_t capacity() const { return capacity_; }
   size_t total() const { return total_.load(std::memory_order_relaxed); }
@@ -36,7 +31,7 @@ class FairLimit {
   void EvictLocked();
   void Remove(Claim& claim);
 
-  const size_t capacity_ = SIZE_MAX;
+  const size_t capacity_;
   std::mutex mutex_;
   Parties parties_;
   std::atomic<size_t> total_ = 0;
@@ -53,8 +48,6 @@ class FairLimit::Claim {
   // May evict any claim, this one too. It keeps its age unless the party changes or the amount is zero.
   void Set(const std::string& party, size_t amount);
   void Release() { Set({}, 0); }
-  // Only while the amount is zero.
-  bool is_evicted() const { return is_evicted_; }
 
  private:
   friend class FairLimit;

@@ -10,6 +10,7 @@
 #include "common/log.h"
 #include "common/nameservice.h"
 #include "common/text.h"
+#include "common/transfer/user_limit.h"
 
 namespace howdah::webhdfs {
 namespace {
@@ -30,13 +31,16 @@ const Operation& Find(const std::vector<Operation>& operations, const http::Requ
 
 class Gateway {
  public:
-  Gateway(Logins::Options logins, std::initializer_list<Operations> tables) : logins_(std::move(logins)) {
+  Gateway(Logins::Options logins, std::initializer_list<Operations> tables, size_t threads)
+      : logins_(std::move(logins)), transfers_(threads, "howdah.http.max.connections") {
     for (const auto& table : tables) operations_.insert(operations_.end(), table.begin(), table.end());
   }
 
   void Serve(http::Exchange& exchange) try {
     const Operation& operation = Find(operations_, exchange.request());
     Call call(exchange, logins_);
+    std::optional<transfer::UserLimit::Place> place;
+    if (!logins_.options().datanode_uuid.empty()) TakePlace(place, call.session().user());
     try {
       operation.run(call);
     } catch (const Error& error) {
@@ -54,13 +58,21 @@ class Gateway {
   }
 
  private:
+  void TakePlace(std::optional<transfer::UserLimit::Place>& place, const std::string& user) try {
+    place.emplace(transfers_, user);
+  } catch (const Error& error) {
+    throw http::Refusal(http::Status::kUnavailable, error.code(), error.what());
+  }
+
   Logins logins_;
+  transfer::UserLimit transfers_;  // At a DataNode. A NameNode's requests are short.
   std::vector<Operation> operations_;
 };
 
 void Mount(http::Server& server, Logins::Options logins, std::initializer_list<Operations> tables) {
   server.Handle(std::string(kPrefix),
-                std::bind_front(&Gateway::Serve, std::make_shared<Gateway>(std::move(logins), tables)));
+                std::bind_front(&Gateway::Serve, std::make_shared<Gateway>(std::move(logins), tables,
+                                                                           server.most_connections())));
 }
 
 }  // namespace

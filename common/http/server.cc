@@ -90,29 +90,14 @@ uint16_t Server::http_port() const {
 
 void Server::Accept(const Listener& listener, const tls::Identity* identity) {
   pthread_setname_np(pthread_self(), "http");
-  // Most requests end soon, so the first to find all threads busy waits. The next are refused at once.
-  constexpr int kMostPauses = 100;
-  int pauses = 0;
   while (std::optional<Socket> socket = listener.Accept()) {
-    std::unique_lock lock(mutex_);
-    while (peers_.size() >= limits_.connections) {
-      if (idle_.EvictOne()) {
-        has_left_.wait_for(lock, 5s);
-      } else if (pauses < kMostPauses) {
-        ++pauses;
-        has_left_.wait_for(lock, 10ms);
-      } else {
-        break;
-      }
-    }
-    if (peers_.size() >= limits_.connections) {
+    std::unique_ptr<Seats::Seat> seat = seats_.Take(socket->descriptor(), HostOf(*socket));
+    if (!seat) {
       TurnAway(*socket, limits_);
       continue;
     }
-    pauses = 0;
-    const auto peer = peers_.insert(peers_.end(), {.socket = *std::move(socket)});
-    peer->idleness = std::make_unique<FairLimit::Claim>(idle_, [peer] { peer->socket.Shutdown(); });
-    peer->idleness->Set(HostOf(peer->socket), 1);
+    const std::lock_guard lock(mutex_);
+    const auto peer = peers_.insert(peers_.end(), {.socket = *std::move(socket), .seat = std::move(seat)});
     try {
       peer->thread = std::thread(&Server::Serve, this, peer, identity);
     } catch (const std::system_error& error) {
@@ -142,10 +127,10 @@ void Server::Converse(Peer& peer, const tls::Identity* identity) const {
     }
     Route(exchange);
   };
-  ServeConnection(socket, limits_, handler, [&peer, host = HostOf(socket)](bool is_busy) {
-    peer.idleness->Set(host, is_busy ? 0 : 1);
+  ServeConnection(socket, limits_, handler, [&seat = *peer.seat](bool is_busy) {
+    if (!is_busy) return seat.SetWaiting();
     // Its request must not run, as the answer would be lost.
-    if (is_busy && peer.idleness->is_evicted())
+    if (!seat.SetBusy())
       throw Refusal(Status::kUnavailable, ErrorCode::kUnavailable, "the connection has given way to another");
   });
 }

@@ -10,11 +10,11 @@
 #include <vector>
 
 #include "common/config.h"
-#include "common/fair_limit.h"
 #include "common/http/browser_guard.h"
 #include "common/http/connection.h"
 #include "common/http/ports.h"
 #include "common/net.h"
+#include "common/seats.h"
 #include "common/tls/own.h"
 
 namespace howdah::http {
@@ -50,12 +50,13 @@ class Server {
   uint16_t http_port() const;
   uint16_t https_port() const { return identity_ ? address().port : 0; }
 
+  size_t most_connections() const { return limits_.connections; }
   int requests_under_way() const { return requests_under_way_; }
 
  private:
   struct Peer {
     Socket socket;
-    std::unique_ptr<FairLimit::Claim> idleness;
+    std::unique_ptr<Seats::Seat> seat;
     std::thread thread;
   };
   using Peers = std::list<Peer>;
@@ -75,7 +76,7 @@ class Server {
   mutable std::atomic<int> requests_under_way_ = 0;
   std::mutex mutex_;
   std::condition_variable has_left_;
-  FairLimit idle_;  // The connections that only wait for their peers, by host. They give way to new ones.
+  Seats seats_{limits_.connections};
   Peers peers_;
   std::thread last_to_leave_;  // Each thread joins the one that left before it.
   std::vector<std::thread> acceptors_;

@@ -45,7 +45,8 @@ std::string CrcOfBytes(const OpenReplica& replica, uint64_t length) {
 
 proto::TransferResponse ChecksumBlock(TransferContext& context, const proto::BlockChecksumRequest& request) {
   const proto::Block& block = request.access().block();
-  context.tokens.Check(request.access().token(), block, BlockRight::kRead);
+  const transfer::UserLimit::Place place(
+      context.users, context.tokens.Check(request.access().token(), block, BlockRight::kRead));
   const OpenReplica replica = context.store.Open(block.id(), block.stamp(), block.length());
   if (replica.length < block.length()) {
     throw Error(ErrorCode::kInvalidArgument,

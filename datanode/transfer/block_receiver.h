@@ -44,6 +44,7 @@ class BlockReceiver {
   transfer::Connection& upstream_;
   proto::WriteBlockRequest request_;
   const transfer::ChunkChecksums wire_kind_;
+  std::optional<transfer::UserLimit::Place> place_;
   OpenSockets own_sockets_;  // For a recovery to wake this thread.
   const OpenSockets::Entry upstream_entry_{own_sockets_, upstream_.socket()};
   std::optional<ReplicaWriter> writer_;

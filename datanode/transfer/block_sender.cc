@@ -24,7 +24,7 @@ BlockSender::BlockSender(TransferContext& context, transfer::Connection& reader,
                          const proto::ReadBlockRequest& request)
     : context_(context), reader_(reader), id_(request.header().access().block().id()) {
   const proto::BlockAccess& access = request.header().access();
-  context.tokens.Check(access.token(), access.block(), BlockRight::kRead);
+  place_.emplace(context.users, context.tokens.Check(access.token(), access.block(), BlockRight::kRead));
   const uint64_t end = request.offset() + std::min(request.length(), UINT64_MAX - request.offset());
   replica_ = context.store.Open(access.block().id(), access.block().stamp(), end);
   if (end > replica_.length) {

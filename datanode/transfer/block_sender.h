@@ -1,6 +1,8 @@
 // The DataNode's side of one read.
 #pragma once
 
+#include <optional>
+
 #include "common/transfer/packet.h"
 #include "datanode/store/staging_buffer.h"
 #include "datanode/transfer/transfer_context.h"
@@ -22,6 +24,7 @@ class BlockSender {
   TransferContext& context_;
   transfer::Connection& reader_;
   const BlockId id_;
+  std::optional<transfer::UserLimit::Place> place_;
   OpenReplica replica_;
   transfer::ChunkChecksums sent_kind_;
   uint64_t start_ = 0;

@@ -64,8 +64,9 @@ void CopyReplica(TransferContext& context, OpenSockets& sockets, OpenReplica& re
 
 proto::TransferResponse TransferBlock(TransferContext& context, const proto::TransferBlockRequest& request) {
   const proto::BlockAccess& access = request.header().access();
-  context.check_writer(access.block().id(),
-                       context.tokens.Check(access.token(), access.block(), BlockRight::kWrite));
+  const std::string user = context.tokens.Check(access.token(), access.block(), BlockRight::kWrite);
+  const transfer::UserLimit::Place place(context.users, user);
+  context.check_writer(access.block().id(), user);
   proto::TransferResponse response;
   response.set_status(proto::TRANSFER_OK);
   response.set_first_bad_node("");

@@ -7,6 +7,7 @@
 
 #include "common/block_token.h"
 #include "common/transfer/connection_pool.h"
+#include "common/transfer/user_limit.h"
 #include "datanode/store/replica_store.h"
 #include "datanode/traffic.h"
 
@@ -55,6 +56,7 @@ struct TransferContext {
   std::chrono::milliseconds send_timeout;  // For a reader that takes no more bytes.
   uint64_t repair_bytes_per_second;        // 0 for no limit.
   transfer::ConnectionPool downstream;
+  transfer::UserLimit users;  // Every operation takes a place, once its token has named the user.
   OpenSockets sockets;
   Traffic traffic;
   // Throws unless the user is still writing the block. A token outlives that, so only the NameNode can tell.

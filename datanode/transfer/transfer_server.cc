@@ -41,22 +41,21 @@ void KeepAlive(const Socket& socket) {
 // One connection, from its first operation to its last.
 class Session {
  public:
-  Session(TransferContext& context, FairLimit& idle, Socket socket, bool is_local)
-      : context_(context),
+  Session(TransferContext& context, std::unique_ptr<Seats::Seat> seat, Socket socket, bool is_local)
+      : seat_(std::move(seat)),
+        context_(context),
         connection_(std::move(socket)),
         entry_(context.sockets, connection_.socket()),
-        is_local_(is_local),
-        host_(is_local ? "" : Endpoint::Parse(connection_.name()).host),
-        idle_(idle, [this] { connection_.socket().Shutdown(); }) {
-    idle_.Set(host_, 1);
-  }
+        is_local_(is_local) {}
+  // The socket closes before the seat is free.
+  ~Session() { seat_->SetBusy(); }
 
   void Run() {
     try {
       if (const auto identity = tls::OwnIdentity()) AcceptTls(*identity);
       for (auto patience = context_.timeout; AwaitOperation(patience) && Serve();) {
         patience = transfer::kConnectionKeptFor;
-        idle_.Set(host_, 1);
+        seat_->SetWaiting();
       }
     } catch (const Error& error) {
       // Readers often leave before the end of what they asked for.
@@ -114,7 +113,7 @@ class Session {
   Request ReadRequest() {
     Request request;
     connection_.ReadMessage(request, "request");
-    idle_.Release();
+    if (!seat_->SetBusy()) throw Error(ErrorCode::kUnavailable, "the connection has given way to another");
     return request;
   }
 
@@ -122,17 +121,16 @@ class Session {
     if (answered_)
       return log::Warning("a transfer with {} has failed: {}; if this repeats, check the disks and that peer",
                           connection_.name(), error.what());
-    idle_.Set(host_, 1);
+    seat_->SetWaiting();
     QueueRefusal(connection_, error);
     connection_.HangUp();
   }
 
+  const std::unique_ptr<Seats::Seat> seat_;  // Goes last, as the server may then be destroyed.
   TransferContext& context_;
   Connection connection_;
   const OpenSockets::Entry entry_;
   const bool is_local_;
-  const std::string host_;
-  FairLimit::Claim idle_;
   StagingBuffer buffer_;
   bool answered_ = false;  // From here on, a refusal would be taken for something else.
 };
@@ -146,8 +144,9 @@ TransferServer::TransferServer(const Config& config, ReplicaStore& store, BlockT
                .send_timeout = config.GetDuration("dfs.datanode.socket.write.timeout", 8min, 1ms),
                .repair_bytes_per_second = config.GetSize("dfs.datanode.data.transfer.bandwidthPerSec", 0),
                .downstream =
-                   transfer::ConnectionPool(config.GetBool("dfs.datanode.use.datanode.hostname", false))},
-      most_connections_(config.GetInt(kConnectionsSetting, 4096, 1)),
+                   transfer::ConnectionPool(config.GetBool("dfs.datanode.use.datanode.hostname", false)),
+               .users =
+                   transfer::UserLimit(config.GetInt(kConnectionsSetting, 4096, 1), kConnectionsSetting)},
       listener_(Endpoint::FromConfig(config, kAddressSetting, "127.0.0.1:9866"), kAddressSetting) {}
 
 TransferServer::~TransferServer() {
@@ -155,8 +154,7 @@ TransferServer::~TransferServer() {
   if (local_listener_) local_listener_->Shutdown();
   for (std::thread& acceptor : acceptors_) acceptor.join();
   context_.sockets.Shutdown();
-  std::unique_lock lock(mutex_);
-  connection_ended_.wait(lock, [this] { return connection_count_ == 0; });
+  seats_.AwaitEmpty();
 }
 
 void TransferServer::Start(const proto::DataNodeId& self) {
@@ -172,33 +170,21 @@ void TransferServer::Start(const proto::DataNodeId& self) {
   });
 }
 
-size_t TransferServer::connection_count() const {
-  const std::lock_guard lock(mutex_);
-  return connection_count_;
-}
-
 void TransferServer::Admit(Socket socket, bool is_local) {
   try {
-    std::unique_lock lock(mutex_);
-    while (connection_count_ >= most_connections_ && idle_.EvictOne()) connection_ended_.wait_for(lock, 5s);
-    if (connection_count_ >= most_connections_) {
+    std::unique_ptr<Seats::Seat> seat =
+        seats_.Take(socket.descriptor(), is_local ? "" : Endpoint::Parse(socket.name()).host);
+    if (!seat) {
       Connection connection(std::move(socket));
       QueueRefusal(
           connection,
           Error(ErrorCode::kRetriable,
                 fmt::format("this DataNode is at its limit of {} connections; try later, or raise {}",
-                            most_connections_, kConnectionsSetting)));
+                            seats_.capacity(), kConnectionsSetting)));
       return connection.Send();
     }
-    auto session = std::make_unique<Session>(context_, idle_, std::move(socket), is_local);
-    std::thread([this, session = std::move(session)]() mutable {
-      session->Run();
-      session.reset();
-      const std::lock_guard ending(mutex_);
-      --connection_count_;
-      connection_ended_.notify_all();
-    }).detach();
-    ++connection_count_;
+    auto session = std::make_unique<Session>(context_, std::move(seat), std::move(socket), is_local);
+    std::thread(&Session::Run, std::move(session)).detach();
   } catch (const std::exception& error) {
     log::Warning("dropped a connection: {}; if threads have run out, raise TasksMax or `ulimit -u`",
                  error.what());

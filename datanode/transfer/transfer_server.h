@@ -1,14 +1,12 @@
 // Serves the data transfer protocol on a TCP port and on the local socket, with a thread for each connection.
 #pragma once
 
-#include <condition_variable>
-#include <mutex>
 #include <optional>
 #include <thread>
 #include <vector>
 
 #include "common/config.h"
-#include "common/fair_limit.h"
+#include "common/seats.h"
 #include "common/transfer/local_socket.h"
 #include "datanode/transfer/transfer_context.h"
 
@@ -25,22 +23,17 @@ class TransferServer {
   void Start(const proto::DataNodeId& self);
 
   const Endpoint& address() const { return listener_.address(); }
-  size_t connection_count() const;
+  size_t connection_count() const { return seats_.taken(); }
   TransferContext& context() { return context_; }
 
  private:
   void Admit(Socket socket, bool is_local);
 
   TransferContext context_;
-  const size_t most_connections_;
-  FairLimit idle_;  // The connections that are in no operation, by host. They give way to new ones.
+  Seats seats_{context_.users.threads()};
   Listener listener_;
   std::optional<transfer::LocalListener> local_listener_;
   std::vector<std::thread> acceptors_;
-
-  mutable std::mutex mutex_;
-  std::condition_variable connection_ended_;
-  size_t connection_count_ = 0;
 };
 
 }  // namespace howdah::datanode

@@ -19,6 +19,7 @@ PATIENCE = 120
 MIB = 1 << 20
 # What a connection of the user `greedy` opens with.
 LOGIN = b"hrpc\x09\0\0" + frame(b"", CONTEXT_CALL, {2: {1: "greedy"}})
+READ_BLOCK = b"\x00\x1c\x51"
 
 
 def size(usual: int, full: int) -> int:
@@ -66,9 +67,15 @@ class Crowd:
                 peer.connect(self._address)
                 peer.sendall(opening)
 
-    def await_answers(self) -> None:
+    def add_in_turn(self, count: int, opening: bytes) -> None:
+        """Each connects once the one before has its answer."""
+        for _ in range(count):
+            self.add(1, opening)
+            self.await_answers(first=-1)
+
+    def await_answers(self, first: int = 0) -> None:
         """Until each has been sent something, or closed."""
-        for peer in self.sockets:
+        for peer in self.sockets[first:]:
             with contextlib.suppress(ConnectionError):
                 peer.recv(1, socket.MSG_PEEK)
 

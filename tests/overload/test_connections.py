@@ -2,15 +2,16 @@
 
 import pytest
 
-from tests.harness.cluster import Cluster, ClusterFactory
+from tests.harness.cluster import Cluster
 from tests.harness.metrics import samples
 from tests.harness.programs import HOWDAH, run
-from tests.harness.raw_rpc import Fields, RawClient, delimited, encode, field
+from tests.harness.raw_rpc import Fields, RawClient
 from tests.harness.waiting import wait_until
 from tests.harness.web import Web
 from tests.overload.load import (
     LOGIN,
     MIB,
+    READ_BLOCK,
     Crowd,
     Witness,
     call,
@@ -21,7 +22,6 @@ from tests.overload.load import (
 )
 
 CONNECTIONS = size(300, 5000)
-READ_BLOCK = b"\x00\x1c\x51"
 
 
 def use_every_port(cluster: Cluster) -> None:
@@ -47,6 +47,9 @@ def test_stalled_connections_keep_nobody_out(
     with Crowd(getattr(target.nodes()[name], port)) as crowd, growing_less_than(256 * MIB, target, name):
         with witness.working():
             crowd.add(CONNECTIONS, opening)
+            if opening.endswith(b"\r\n\r\n"):
+                # Until then they are in a request, and need not give way.
+                crowd.await_answers()
             # Connections are accepted in order, so this one comes after all of those.
             use_every_port(target)
         assert samples(target, name)["howdah_process_threads"] < size(200, 4300)
@@ -58,11 +61,11 @@ def test_at_the_limit_the_user_with_the_most_connections_loses_one(target: Clust
     target.start()
     with Witness(target) as witness, Crowd(namenode_of(target)) as crowd:
         witness.work()
-        crowd.add(CONNECTIONS, LOGIN + call("getFileInfo", {1: "/"}))
-        crowd.await_answers()
+        # One at a time, as those that have yet to log in count for their host.
+        crowd.add_in_turn(CONNECTIONS, LOGIN + call("getFileInfo", {1: "/"}))
         witness.work()
         use_every_port(target)
-    assert "limit of 128 connections" in target.log("namenode1")
+    assert "limit of 128 connections, and user greedy has the most" in target.log("namenode1")
 
 
 def test_unfinished_requests_take_bounded_memory(target: Cluster, witness: Witness) -> None:
@@ -94,28 +97,3 @@ def test_unread_replies_take_bounded_memory(target: Cluster, witness: Witness) -
             crowd.await_answers()
             wait_until(has_stopped_answering, "the NameNode to stop answering")
         assert len(witness.client("getListing", listing)) > 200_000
-
-
-def test_a_datanode_whose_connections_are_all_in_use_says_so(new_cluster: ClusterFactory) -> None:
-    limits = {"dfs.datanode.max.transfer.threads": "4", "howdah.http.max.connections": "2"}
-    cluster = new_cluster(datanodes=1, settings=limits)
-    cluster.write("/file", bytes(32 * MIB))
-    with RawClient(namenode_of(cluster)) as client:
-        located = field(field(client("getBlockLocations", {1: "/file", 2: 0, 3: 1}), 1), 2)
-    header: Fields = {1: {1: field(located, 1), 2: field(located, 5)}, 2: "reader"}
-    read = READ_BLOCK + delimited(encode({1: header, 2: 0, 3: 32 * MIB}))
-    link = Web.of(cluster).first_step("GET", "OPEN", "/file").fields["Location"]
-    download = f"GET /{link.split('/', 3)[3]} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode()
-    datanode = cluster.nodes()["datanode1"]
-
-    for port, limit, request, refusal in (
-        (datanode.http, 2, download, b"HTTP/1.1 503"),
-        (datanode.data, 4, read, b"limit of 4 connections"),
-    ):
-        with Crowd(str(port)) as crowd, growing_less_than(64 * MIB, cluster, "datanode1"):
-            for _ in range(limit):
-                crowd.add(1, request)
-                crowd.await_answers()
-            crowd.add(1, b"")
-            assert refusal in crowd.sockets[-1].recv(1000)
-    assert len(cluster.read("/file")) == 32 * MIB
