@@ -50,8 +50,12 @@ void Outbox::Add(const Addressee& to, Header& header, AppendBody append_body) {
   const size_t elsewhere = append_body(chunks_[index].bytes);
   EndFrame(chunks_[index].bytes, start, elsewhere);
 
-  held_bytes_ += chunks_[index].bytes.size() - start + elsewhere - to.request_bytes;
-  if (to.request_bytes != 0) --open_calls_;
+  const size_t reply_bytes = chunks_[index].bytes.size() - start + elsewhere;
+  held_bytes_ += reply_bytes - to.request_bytes;
+  if (to.request_bytes != 0) {
+    likely_reply_bytes_.store(reply_bytes, std::memory_order_relaxed);
+    --open_calls_;
+  }
   if (!std::exchange(take_expected_, true)) wake_();
 }
 
@@ -111,6 +115,11 @@ void Outbox::AddError(const Addressee& to, const std::exception& error, Header::
   header.set_exception_class(std::string(ExceptionClassOf(CodeOf(error))));
   header.set_message(error.what());
   Add(to, header, [](std::string&) { return 0; });
+}
+
+void Outbox::Wake() {
+  const std::lock_guard lock(mutex_);
+  if (!closed_) wake_();
 }
 
 void Outbox::ExpectTake() {

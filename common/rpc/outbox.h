@@ -44,6 +44,8 @@ class Outbox {
   void AddFailure(const Addressee& to, const std::exception& error);
   void AddFatal(const Addressee& to, const std::exception& error, proto::RpcReplyHeader::Detail detail);
 
+  // Wakes the connection though there may be nothing to take.
+  void Wake();
   // Holds wake-ups back until the next Take.
   void ExpectTake();
   // Replaces `chunks`, which have been sent, with what is waiting.
@@ -52,6 +54,8 @@ class Outbox {
   bool is_full() const { return open_calls_ >= window_.open_calls || held_bytes_ >= window_.bytes; }
   size_t open_calls() const { return open_calls_; }
   size_t held_bytes() const { return held_bytes_; }
+  // A guess at what an open call will add: as much as the last reply, or at first a large page of a listing.
+  size_t likely_reply_bytes() const { return likely_reply_bytes_.load(std::memory_order_relaxed); }
 
   // These two are for the thread that calls Take and is_full.
   void set_window(Window window) { window_ = window; }
@@ -77,6 +81,7 @@ class Outbox {
   std::atomic<bool> closed_ = false;
   std::atomic<size_t> open_calls_ = 0;
   std::atomic<size_t> held_bytes_ = 0;  // Of open calls' requests, and of replies not yet sent.
+  std::atomic<size_t> likely_reply_bytes_ = 256 << 10;
 };
 
 }  // namespace howdah::rpc

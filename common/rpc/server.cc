@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/generic/stream_protocol.hpp>
 #include <boost/asio/io_context.hpp>
@@ -54,6 +55,8 @@ constexpr size_t kMostBytesInHand = 512 << 20;
 constexpr size_t kManyBytesInHand = 128 << 20;
 constexpr size_t kManyOpenCalls = 4096;  // Of one user on one loop.
 constexpr Outbox::Window kNarrowWindow{.open_calls = 8, .bytes = 64 << 10};
+// A connection with a single call is still read, so that we notice when it closes.
+constexpr size_t kFewestOpenCalls = 2;
 
 // The other descriptors are for the daemon's files, without which it could not go on.
 size_t MostConnections() {
@@ -204,7 +207,12 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void ChooseWindow() {
     Outbox::Window window;
     if (share_->open_calls >= kManyOpenCalls) window.open_calls = kNarrowWindow.open_calls;
-    if (limits_.bytes.total() >= kManyBytesInHand) window.bytes = kNarrowWindow.bytes;
+    // Replies that wait for a commit are in memory, but not yet in any outbox.
+    const size_t reply_bytes = channel_->outbox.likely_reply_bytes();
+    if (limits_.bytes.total() + share_->open_calls * reply_bytes >= kManyBytesInHand) {
+      window.bytes = kNarrowWindow.bytes;
+      window.open_calls = std::clamp(window.bytes / reply_bytes, kFewestOpenCalls, window.open_calls);
+    }
     channel_->outbox.set_window(window);
     channel_->outbox.set_largest_spare(is_crowded() ? kSmallBufferBytes : SIZE_MAX);
   }
@@ -300,8 +308,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
       if (outbox.is_closed()) return;
       if (!has_joined_user_ && session_.is_logged_in()) JoinUser();
       if (is_refused_ || session_.wants_input()) return Read();
-      // Each reply that makes room comes back here.
-      if (outbox.is_full()) return;
+      // Each reply that makes room comes back here, and so does the end of a login.
+      if (outbox.is_full() || session_.is_waiting()) return;
     }
   }
 

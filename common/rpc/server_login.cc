@@ -122,9 +122,8 @@ void ServerLogin::Answer(const Addressee& addressee, const RpcSasl& answer) {
 
 void ServerLogin::AnswerLater(const Addressee& addressee, Step step) {
   state_ = State::kBusy;
-  threads_.Post([self = shared_from_this(), to = addressee, client_id = std::string(addressee.client_id),
-                 step = std::move(step)]() mutable {
-    if (self->channel_->outbox.is_closed()) return;
+  threads_.Post(channel_, [self = shared_from_this(), to = addressee,
+                           client_id = std::string(addressee.client_id), step = std::move(step)]() mutable {
     to.client_id = client_id;
     try {
       self->Answer(to, step());

@@ -25,23 +25,49 @@ class Malformed : public Error {
   Header::Detail detail;
 };
 
+using Names = proto::RpcConnectionContext::Names;
+
+auth::Caller AdmitProven(const ServerOptions& options, const auth::Caller& proven, const Names& names) {
+  // The login has said who the real user is.
+  auth::Caller caller = options.admission.Admit(proven, {names.effective_user()});
+  auth::UnwrapRelayed(caller);
+  return caller;
+}
+
+auth::Caller AdmitWithoutLogin(const ServerOptions& options, const Endpoint& peer, std::optional<uid_t> owner,
+                               const Names& names) {
+  const auth::Claims claims = names.real_user().empty()
+                                  ? auth::Claims{names.effective_user()}
+                                  : auth::Claims{names.real_user(), names.effective_user()};
+  auto caller = options.admission.AdmitWithoutLogin(
+      peer, owner ? std::optional(UserName(*owner)) : std::nullopt, claims);
+  if (caller) return *std::move(caller);
+  throw Error(ErrorCode::kAccessDenied,
+              fmt::format("the {} cannot tell who is calling from {}; {}", options.role, peer.host,
+                          options.admission.WaysIn(
+                              fmt::format("name a token file in {}", auth::kTokenFileVariable))));
+}
+
 }  // namespace
 
 Session::Session(const Services& services, std::shared_ptr<Channel> channel, int descriptor)
     : services_(services), channel_(std::move(channel)), descriptor_(descriptor) {}
 
 size_t Session::Consume(std::string_view input, Turn* turn) {
-  const bool was_logged_in = is_logged_in();
   size_t used = 0;
   try {
     starved_ = false;
-    while (!wants_input() && !channel_->outbox.is_full()) {
+    while (stage_ != Stage::kAdmission && !wants_input() && !channel_->outbox.is_full()) {
       const size_t count = ConsumeOne(input.substr(used));
       starved_ = count == 0;
       used += count;
       if (turn == nullptr || starved_) continue;
       turn->CountStep();
-      if (turn->is_over() || is_logged_in() != was_logged_in) break;
+      if (turn->is_over()) break;
+    }
+    if (stage_ == Stage::kAdmission) {
+      if (admission_.valid()) StartAdmission(/*may_block=*/turn == nullptr);
+      if (!is_waiting()) FinishAdmission();
     }
   } catch (const std::exception& error) {
     // Calls catch their own failures, so anything else comes from the login.
@@ -50,6 +76,11 @@ size_t Session::Consume(std::string_view input, Turn* turn) {
     stage_ = Stage::kFailed;
   }
   return has_failed() ? input.size() : used;
+}
+
+bool Session::is_waiting() const {
+  return stage_ == Stage::kAdmission &&
+         admitted_.wait_for(std::chrono::seconds(0)) != std::future_status::ready;
 }
 
 size_t Session::ConsumeOne(std::string_view input) {
@@ -138,34 +169,34 @@ void Session::OnContext(std::string_view body) {
   proto::RpcConnectionContext context;
   if (!TakeMessage(body, context))
     throw Malformed(Header::BAD_REQUEST, "the connection context is malformed");
-  const proto::RpcConnectionContext::Names& names = context.names();
+  const auto options = std::cref(services_.options);
+  const Endpoint& peer = channel_->caller.peer;
   if (login_ && login_->proven()) {
     auth::Caller proven = *login_->proven();
-    proven.peer = channel_->caller.peer;
-    // The login has said who the real user is.
-    channel_->caller = services_.options.admission.Admit(std::move(proven), {names.effective_user()});
-    auth::UnwrapRelayed(channel_->caller);
+    proven.peer = peer;
+    admission_ = Admission(std::bind_front(AdmitProven, options, std::move(proven), context.names()));
     check_token_ = login_->token_check();
   } else {
-    channel_->caller = AdmitWithoutLogin(names.real_user().empty()
-                                             ? auth::Claims{names.effective_user()}
-                                             : auth::Claims{names.real_user(), names.effective_user()});
+    admission_ = Admission(std::bind_front(AdmitWithoutLogin, options, peer,
+                                           auth::LoopbackPeerOwner(descriptor_), context.names()));
   }
   login_.reset();
-  stage_ = Stage::kCalls;
+  stage_ = Stage::kAdmission;
 }
 
-auth::Caller Session::AdmitWithoutLogin(const auth::Claims& claims) const {
-  const auth::Admission& admission = services_.options.admission;
-  const Endpoint& peer = channel_->caller.peer;
-  const std::optional<uid_t> owner = auth::LoopbackPeerOwner(descriptor_);
-  auto caller =
-      admission.AdmitWithoutLogin(peer, owner ? std::optional(UserName(*owner)) : std::nullopt, claims);
-  if (caller) return *std::move(caller);
-  throw Error(
-      ErrorCode::kAccessDenied,
-      fmt::format("the {} cannot tell who is calling from {}; {}", services_.options.role, peer.host,
-                  admission.WaysIn(fmt::format("name a token file in {}", auth::kTokenFileVariable))));
+void Session::StartAdmission(bool may_block) {
+  admitted_ = admission_.get_future();
+  const auto admission = std::make_shared<Admission>(std::move(admission_));
+  if (may_block) return (*admission)();
+  services_.login_threads.Post(channel_, [admission, channel = channel_] {
+    (*admission)();
+    channel->outbox.Wake();
+  });
+}
+
+void Session::FinishAdmission() {
+  channel_->caller = admitted_.get();
+  stage_ = Stage::kCalls;
 }
 
 void Session::OnCall(std::string_view body) {

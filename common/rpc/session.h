@@ -1,6 +1,7 @@
 // The server's side of one connection, without the I/O: bytes come in, and replies go to an Outbox.
 #pragma once
 
+#include <future>
 #include <memory>
 #include <string>
 
@@ -27,16 +28,20 @@ class Session {
 
   // Handles the whole frames at the start of `input`, while the outbox has room. Returns the bytes used.
   // With a `turn`, it also stops when that is over, and after the login, as the calls belong in another.
+  // It is then on an event loop, so it has the user's account looked up elsewhere: a directory may be slow.
   size_t Consume(std::string_view input, Turn* turn = nullptr);
 
   // False if Consume stopped for any reason but the lack of it.
   bool wants_input() const { return starved_ || has_failed(); }
+  // For that lookup, whose end wakes the outbox.
+  bool is_waiting() const;
   bool is_logged_in() const { return stage_ == Stage::kCalls; }
   // A FATAL reply is in the outbox, and all further input is ignored.
   bool has_failed() const { return stage_ == Stage::kFailed; }
 
  private:
-  enum class Stage { kPreamble, kSasl, kContext, kCalls, kFailed };
+  using Admission = std::packaged_task<auth::Caller()>;
+  enum class Stage { kPreamble, kSasl, kContext, kAdmission, kCalls, kFailed };
 
   size_t ConsumeOne(std::string_view input);
   void OnPreamble(std::string_view preamble);
@@ -44,7 +49,8 @@ class Session {
   void FollowLogin();
   void OnSasl(std::string_view body);
   void OnContext(std::string_view body);
-  auth::Caller AdmitWithoutLogin(const auth::Claims& claims) const;
+  void StartAdmission(bool may_block);
+  void FinishAdmission();
   void OnCall(std::string_view body);
   void Route(std::string_view arguments, const AnyReply& reply) const;
 
@@ -54,6 +60,8 @@ class Session {
   Stage stage_ = Stage::kPreamble;
   bool starved_ = false;
   std::shared_ptr<ServerLogin> login_;  // From a SASL preamble until the context.
+  Admission admission_;                 // From the context until it is started.
+  std::future<auth::Caller> admitted_;
   std::function<void()> check_token_;
   // Of the frame in hand. The messages are reused to keep their buffers.
   Addressee addressee_;

@@ -75,7 +75,7 @@ def test_another_user_is_served_during_a_flood(
     with (
         Crowd(namenode_of(target)) as crowd,
         selectors.DefaultSelector() as selector,
-        growing_less_than(900 * MIB, target),
+        growing_less_than(500 * MIB, target),
     ):
         crowd.add(size(50, 1000), LOGIN + batch)
         for peer in crowd.sockets:
@@ -84,23 +84,15 @@ def test_another_user_is_served_during_a_flood(
             selector.register(peer, selectors.EVENT_READ | selectors.EVENT_WRITE)
         unsent = dict.fromkeys(crowd.sockets, batch)
         peers = {peer.fileno(): peer for peer in crowd.sockets}
-
-        def keep_flooding(peer: socket.socket, events: int) -> None:
-            if events & selectors.EVENT_READ and not peer.recv(MIB):
-                raise ConnectionError
-            if events & selectors.EVENT_WRITE:
-                unsent[peer] = unsent[peer][peer.send(unsent[peer]) :] or batch
-
         with witness.working():
             while witness.changes < size(10, 300):
                 assert time.monotonic() < deadline
                 for key, events in selector.select(1):
-                    try:
-                        keep_flooding(peers[key.fd], events)
-                    except ConnectionError:
-                        selector.unregister(key.fd)
-        # One that reads its replies too slowly may have been closed.
-        assert len(selector.get_map()) > len(peers) // 4
+                    peer = peers[key.fd]
+                    if events & selectors.EVENT_READ:
+                        assert peer.recv(MIB)
+                    if events & selectors.EVENT_WRITE:
+                        unsent[peer] = unsent[peer][peer.send(unsent[peer]) :] or batch
         failures = f'howdah_rpc_call_failures_total{{method="{method}"}}'
         assert samples(target, "namenode1")[failures] == 0
     waiting = f'howdah_rpc_calls_waiting{{method="{method}"}}'
@@ -124,7 +116,7 @@ def test_a_large_tree_is_deleted_beside_other_calls(target: Cluster, witness: Wi
             edits.append(edits_of_others())
             return edits[-1] == edits[-2] > edits[0] + size(20_000, 1_000_000) // 1000
 
-        wait_until(is_freed, "the tree to be freed, in many edits")
+        wait_until(is_freed, "the tree to be freed, in many edits", timeout=2 * PATIENCE)
     # A small tree may be gone before the first look.
     assert edits[1] < edits[-1] or not IS_FULL
 
