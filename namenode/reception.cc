@@ -127,6 +127,7 @@ void Reception::Run(const Election& election) {
   while (true) {
     changed_.wait_for(lock, kIdleInterval, [this] { return is_stopping_ || !held_.empty(); });
     if (is_stopping_) return;
+    std::erase_if(held_, [](const Held& call) { return call.reply.is_abandoned(); });
     const bool has_calls = !held_.empty();
     const auto asked = steady_clock::now();
     lock.unlock();

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "common/auth/delegation_token.h"
 #include "common/clock.h"
 #include "common/nameservice.h"
@@ -18,6 +20,7 @@ using namespace std::chrono_literals;
 
 // A token that is revoked works here for no longer than this.
 constexpr std::chrono::seconds kTrustedFor = 1s;
+constexpr int kMostWaitingOfUser = 256;
 // Starts the renewer of a job's token. No account has a colon in its name, so only superusers can renew it.
 constexpr std::string_view kJobRenewer = "howdah:";
 
@@ -106,6 +109,15 @@ void TokenDesk::IssueToJob(const std::string& job, const rpc::AnyReply& reply,
 
 void TokenDesk::Add(const rpc::AnyReply& reply, std::function<void()> work) {
   const std::lock_guard lock(mutex_);
+  std::erase_if(waiting_, [](const auto& entry) { return entry.first.is_abandoned(); });
+  const std::string& user = reply.call().caller.user;
+  const auto user_of = [](const auto& entry) -> const std::string& { return entry.first.call().caller.user; };
+  if (std::ranges::count(waiting_, user, user_of) >= kMostWaitingOfUser) {
+    throw Error(ErrorCode::kRetriable,
+                fmt::format("user {} has {} calls for which the ResourceManager has yet to ask the NameNode, "
+                            "which is the limit; try again",
+                            user, kMostWaitingOfUser));
+  }
   waiting_.emplace_back(reply, std::move(work));
   changed_.notify_one();
 }

@@ -15,7 +15,8 @@ namespace howdah::mapreduce {
 // What a ResourceManager asks the NameNode about delegation tokens before it takes a user's call. The desk
 // has a thread of its own, so that a NameNode that is away holds up no other call. Threads may share it.
 //
-// An exception from `then` fails the call. So does the NameNode's absence, with kRetriable.
+// An exception from `then` fails the call. So does the NameNode's absence, with kRetriable, which is also
+// thrown at a user who has too many calls waiting.
 class TokenDesk {
  public:
   TokenDesk(Config config, auth::ClusterKey key);
