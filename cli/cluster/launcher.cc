@@ -59,11 +59,12 @@ void RequireStopped(const Plan& plan) {
   }
 }
 
-Plan PlanFor(const StartRequest& request) {
+Plan PlanFor(const StartRequest& request, PortPicker& ports) {
   std::optional<Plan> plan = Plan::Load(request.folder);
   if (!plan || !plan->formatted) {
     plan = {.folder = request.folder};
-    plan->Grow(request.workers.value_or(kDefaultWorkers), request.port.value_or(kDefaultPort), request.ha);
+    plan->Grow(request.workers.value_or(kDefaultWorkers), request.port.value_or(kDefaultPort), request.ha,
+               ports);
     return *plan;
   }
   const uint16_t port = plan->Find(Role::kNameNode).rpc_port;
@@ -79,7 +80,7 @@ Plan PlanFor(const StartRequest& request) {
                     plan->folder, workers));
   }
   if (request.ha && !plan->is_ha()) RequireStopped(*plan);
-  plan->Grow(request.workers.value_or(workers), port, request.ha);
+  plan->Grow(request.workers.value_or(workers), port, request.ha, ports);
   return *plan;
 }
 
@@ -96,7 +97,8 @@ Plan StartCluster(const StartRequest& request) {
   umask(022);  // Others may read DIR/conf. All that is private has a mode of its own.
 
   const DataFolder claim = Claim(request.folder);
-  Plan plan = PlanFor(request);
+  PortPicker ports;
+  Plan plan = PlanFor(request, ports);
   const std::vector<Node> nodes = plan.Select(request.names);
   if (!plan.formatted) {
     RequireFreePorts(plan, plan.Find(Role::kNameNode));

@@ -6,7 +6,6 @@
 #include <array>
 #include <boost/json.hpp>
 #include <filesystem>
-#include <random>
 
 #include "common/error.h"
 #include "common/text.h"
@@ -17,37 +16,11 @@ namespace {
 namespace json = boost::json;
 
 constexpr int kVersion = 1;
+constexpr uint16_t kUsualHttpPort = 9870;
 constexpr std::array<std::string_view, 6> kCommands = {"zookeeper", "namenode",        "secondarynamenode",
                                                        "datanode",  "resourcemanager", "nodemanager"};
 
 std::string FileIn(const std::string& folder) { return folder + "/cluster.json"; }
-
-bool IsFree(uint16_t port, const std::vector<Node>& nodes) try {
-  const auto has_it = [&](const Node& node) {
-    return node.rpc_port == port || node.data_port == port || node.http_port == port;
-  };
-  return std::ranges::none_of(nodes, has_it) &&
-         Listener(Node{.rpc_port = port}.rpc(), "").address().port == port;
-} catch (const Error&) {
-  return false;
-}
-
-// Random, so that clusters rarely meet, and below the ports that Linux gives to outgoing connections, so that
-// none of those takes it while its daemon is down.
-uint16_t FreePort(const std::vector<Node>& nodes) {
-  std::random_device random;
-  for (int attempt = 0; attempt < 1000; ++attempt) {
-    const uint16_t port = std::uniform_int_distribution<uint16_t>(10'000, 32'767)(random);
-    if (IsFree(port, nodes)) return port;
-  }
-  throw Error(ErrorCode::kIo, "found no free port on 127.0.0.1; is the loopback interface up?");
-}
-
-// The NameNode at the usual address gets the port where HTTP clients look first.
-uint16_t HttpPortFor(const Node& node, const std::vector<Node>& nodes) {
-  constexpr uint16_t kUsualPort = 9870;
-  return node.rpc_port == kDefaultPort && IsFree(kUsualPort, nodes) ? kUsualPort : FreePort(nodes);
-}
 
 Node ToNode(const json::value& entry) {
   const auto* command = std::ranges::find(kCommands, std::string_view(entry.at("role").as_string()));
@@ -92,10 +65,14 @@ void Plan::Save() const {
   WriteFileDurably(FileIn(folder), json::serialize(root) + "\n");
 }
 
-void Plan::Grow(int workers, uint16_t namenode_port, bool with_ha) {
-  if (nodes.empty()) nodes.push_back({.rpc_port = namenode_port != 0 ? namenode_port : FreePort(nodes)});
+void Plan::Grow(int workers, uint16_t namenode_port, bool with_ha, PortPicker& ports) {
+  ports.Avoid(namenode_port);
+  for (const Node& node : nodes) {
+    for (const uint16_t port : {node.rpc_port, node.data_port, node.http_port}) ports.Avoid(port);
+  }
+  if (nodes.empty()) nodes.push_back({.rpc_port = namenode_port != 0 ? namenode_port : ports.Pick()});
   const auto fill = [&](Role role, int count) {
-    while (Count(role) < count) nodes.push_back({role, Count(role) + 1, FreePort(nodes)});
+    while (Count(role) < count) nodes.push_back({role, Count(role) + 1, ports.Pick()});
   };
   fill(Role::kZooKeeper, with_ha ? 1 : 0);
   fill(Role::kNameNode, with_ha ? 2 : 1);
@@ -106,8 +83,10 @@ void Plan::Grow(int workers, uint16_t namenode_port, bool with_ha) {
   for (Node& node : nodes) {
     const bool needs_two =
         node.role == Role::kNameNode || node.role == Role::kSecondary || node.role == Role::kDataNode;
-    if (needs_two && node.data_port == 0) node.data_port = FreePort(nodes);
-    if (node.role != Role::kZooKeeper && node.http_port == 0) node.http_port = HttpPortFor(node, nodes);
+    if (needs_two && node.data_port == 0) node.data_port = ports.Pick();
+    if (node.role == Role::kZooKeeper || node.http_port != 0) continue;
+    // The NameNode at the usual address gets the port where HTTP clients look first.
+    node.http_port = node.rpc_port == kDefaultPort ? ports.Prefer(kUsualHttpPort) : ports.Pick();
   }
   std::ranges::stable_sort(nodes, {}, &Node::role);
 }

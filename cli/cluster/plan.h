@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/cluster/ports.h"
 #include "common/net.h"
 
 namespace howdah::cli {
@@ -40,7 +41,7 @@ struct Plan {
   void Save() const;
 
   // Adds the missing daemons of a cluster with this many workers. Port 0 means a free one.
-  void Grow(int workers, uint16_t namenode_port, bool with_ha);
+  void Grow(int workers, uint16_t namenode_port, bool with_ha, PortPicker& ports);
 
   bool is_ha() const { return Count(Role::kZooKeeper) > 0; }
 

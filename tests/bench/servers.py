@@ -4,15 +4,14 @@ import abc
 import functools
 import getpass
 import os
-import random
 import re
-import socket
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
 from tests.bench.processes import Daemons, Process
 from tests.harness.cluster import defines
+from tests.harness.ports import free_port
 from tests.harness.programs import BUILD, HOWDAH, Argument, run
 from tests.interop.real_hdfs import LOOPBACK_ONLY, write_settings
 
@@ -73,18 +72,6 @@ def java(
     path = f"{conf}:{jars}" if conf else jars
     options = ["-XX:+UseParallelGC", f"-Xmx{heap_mib}m", "-Djava.net.preferIPv4Stack=true"]
     return ["java", *options, "-cp", path, *arguments]
-
-
-def free_port() -> int:
-    """Below the ports of outgoing connections, so that it stays free while its server restarts."""
-    for port in random.sample(range(10000, 32768), 100):
-        with socket.socket() as probe:
-            try:
-                probe.bind(("127.0.0.1", port))
-            except OSError:
-                continue
-            return port
-    raise SystemExit("found no free port on 127.0.0.1")
 
 
 class Servers(Daemons):

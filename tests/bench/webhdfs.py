@@ -14,8 +14,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tests.bench.results import MEGABYTES, RATE, Line, Results, Sample, sample
-from tests.bench.servers import JAVA_CLIENT_TUNING, Hdfs, Howdah, Servers, free_port
+from tests.bench.servers import JAVA_CLIENT_TUNING, Hdfs, Howdah, Servers
 from tests.bench.settings import Settings
+from tests.harness.ports import free_port
 from tests.harness.programs import Argument, run
 from tests.harness.waiting import wait_until
 from tests.harness.web import Web

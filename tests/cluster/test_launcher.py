@@ -1,5 +1,6 @@
 """`howdah cluster start | stop | status`"""
 
+import contextlib
 import getpass
 import os
 import shutil
@@ -10,7 +11,9 @@ from pathlib import Path
 
 import pytest
 
+from tests.harness import network
 from tests.harness.cluster import Cluster, ClusterFactory, address_of
+from tests.harness.ports import BLOCK_PORTS, BLOCKS
 from tests.harness.programs import HOWDAH, Argument, run
 
 
@@ -109,6 +112,26 @@ def test_starts_at_once_make_one_cluster(new_cluster: ClusterFactory) -> None:
     cluster.write("/tmp/file", b"x")
     cluster.stop()
     assert processes_of(cluster) == []
+
+
+def test_clusters_take_blocks_of_ports_that_are_wholly_free(scratch: Path) -> None:
+    if reason := network.why_unavailable():
+        pytest.skip(reason)
+    chosen = set(BLOCKS[::20])
+    with network.Network([]), contextlib.ExitStack() as stack:
+        for first in set(BLOCKS) - chosen:
+            any_of_its_ports = first + first // BLOCK_PORTS % BLOCK_PORTS
+            stack.enter_context(socket.create_server(("127.0.0.1", any_of_its_ports)))
+        factory = stack.enter_context(ClusterFactory(scratch))
+        clusters = [factory.unstarted() for _ in range(4)]
+        with ThreadPoolExecutor(len(clusters)) as pool:
+            list(pool.map(lambda cluster: cluster.start(datanodes=1), clusters))
+        blocks = [
+            {address_of(node.rpc)[1] // BLOCK_PORTS * BLOCK_PORTS for node in cluster.nodes().values()}
+            for cluster in clusters
+        ]
+    assert [len(own) for own in blocks] == [1] * len(clusters)
+    assert len(set.union(*blocks) & chosen) == len(clusters)
 
 
 def test_a_port_in_use_is_named_and_nothing_is_left_running(new_cluster: ClusterFactory) -> None:

@@ -5,8 +5,6 @@ A sample's files stay as they were made, so change what is said here of their co
 
 import json
 import lzma
-import random
-import socket
 import sys
 import tarfile
 import time
@@ -14,6 +12,7 @@ from pathlib import Path
 
 from tests.harness.cluster import Cluster, ClusterFactory
 from tests.harness.driver import Driver
+from tests.harness.ports import free_port
 from tests.harness.programs import DATA, run
 from tests.harness.tokens import issue
 from tests.harness.waiting import wait_until
@@ -102,29 +101,14 @@ def make(work: Path) -> None:
                 archive.add(cluster.folder / name, f"cluster/{name}")
 
 
-def free_ports(count: int) -> list[int]:
-    """Below those that Linux gives to outgoing connections."""
-    ports = []
-    for port in random.sample(range(10_000, 32_768), 1000):
-        with socket.socket() as probe:
-            try:
-                probe.bind(("127.0.0.1", port))
-            except OSError:
-                continue
-        ports.append(port)
-        if len(ports) == count:
-            return ports
-    raise AssertionError("no free ports")
-
-
 def unpack(archive: Path, into: Path) -> Path:
     """Returns the cluster's folder, with ports that are free now."""
     run("tar", "--no-same-owner", "-xf", archive, "-C", into)
     file = into / "cluster/cluster.json"
     plan = json.loads(file.read_text())
     ports = [(node, key) for node in plan["nodes"] for key in node if key.endswith("_port") and node[key]]
-    for (node, key), port in zip(ports, free_ports(len(ports)), strict=True):
-        node[key] = port
+    for node, key in ports:
+        node[key] = free_port()
     file.write_text(json.dumps(plan))
     return file.parent
 

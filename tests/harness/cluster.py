@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self, Unpack
 
+from tests.harness.ports import Claims
 from tests.harness.programs import HOWDAH, Argument, Result, RunOptions, clean_environment, run
 from tests.harness.waiting import wait_until
 
@@ -60,6 +61,7 @@ class Cluster:
         self.conf = folder / "conf"
         # Process descriptors by name, so that `kill` works even when the cluster's disk does not.
         self._processes: dict[str, int] = {}
+        self.claims = Claims()
 
     def start(
         self,
@@ -198,6 +200,8 @@ class Cluster:
     def follow_processes(self) -> None:
         """Lets `kill` reach daemons that were not started by `start`."""
         for name, node in self.nodes().items():
+            for address in filter(None, (node.rpc, node.http, node.data)):
+                self.claims.add(address_of(address)[1])
             if name in self._processes:
                 os.close(self._processes.pop(name))
             if node.pid is not None:
@@ -262,3 +266,4 @@ class ClusterFactory:
                 cluster.stop()
         finally:
             cluster.kill()
+            cluster.claims.release()

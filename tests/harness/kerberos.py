@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.harness.cluster import Cluster, ClusterFactory
+from tests.harness.ports import free_port
 from tests.harness.programs import run
 from tests.harness.waiting import wait_until
 
@@ -114,8 +115,7 @@ def configuration(folder: Path, port: int) -> str:
 def run_kdc(folder: Path) -> Iterator[Kdc]:
     folder.mkdir()
     kdc = Kdc(folder)
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     kdc.krb5_conf.write_text(configuration(folder, port))
     shared_secret = os.urandom(16).hex()
     for realm in (REALM, OTHER_REALM):

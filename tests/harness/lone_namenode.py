@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Self, Unpack
 
 from tests.harness.cluster import defines
+from tests.harness.ports import free_port
 from tests.harness.programs import HOWDAH, Argument, Result, RunOptions, clean_environment, run
 from tests.harness.waiting import wait_until
 
@@ -13,14 +14,14 @@ CRASH_POINT_STATUS = 86
 
 
 class LoneNameNode:
-    """Use it in a `with`. It keeps the port of its first start."""
+    """Use it in a `with`."""
 
     def __init__(self, scratch: Path, data: Path | None = None) -> None:
         self.conf = scratch / "conf"
         self.data = data or scratch / "name"
         self.log = scratch / "namenode.log"
         self.settings = {
-            "fs.defaultFS": "hdfs://127.0.0.1:0",
+            "fs.defaultFS": f"hdfs://127.0.0.1:{free_port()}",
             "dfs.namenode.name.dir": str(self.data),
             "howdah.client.retry.time": "0",
         }
@@ -48,7 +49,6 @@ class LoneNameNode:
             process = self._process = subprocess.Popen(self.command("namenode"), stderr=log, env=environment)
         wait_until(lambda: self._address() or process.poll() is not None, "the NameNode to start")
         assert self._address(), self.log.read_text()
-        self.settings["fs.defaultFS"] = f"hdfs://{self._address()}"
 
     def refusal(self) -> str:
         """What a start that must fail prints."""

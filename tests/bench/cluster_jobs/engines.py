@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tests.bench.processes import Process
-from tests.bench.servers import JAVA_CLIENT_TUNING, LOG_WARNINGS, Hdfs, free_port, installed
+from tests.bench.servers import JAVA_CLIENT_TUNING, LOG_WARNINGS, Hdfs, installed
 from tests.harness.cluster import Cluster, defines
+from tests.harness.ports import free_port
 from tests.harness.programs import BUILD, HOWDAH, Argument, run
 from tests.interop.real_hdfs import write_settings
 

@@ -10,8 +10,9 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from tests.bench.processes import Daemons, Meter, Process
-from tests.bench.servers import HDFS_TUNING, LOAD, LOG_WARNINGS, REPLICATION, free_port, installed, java
+from tests.bench.servers import HDFS_TUNING, LOAD, LOG_WARNINGS, REPLICATION, installed, java
 from tests.harness.cluster import Cluster, address_of, defines
+from tests.harness.ports import free_port
 from tests.harness.programs import Argument, run
 from tests.harness.waiting import wait_until
 from tests.interop.real_hdfs import LOOPBACK_ONLY, write_settings

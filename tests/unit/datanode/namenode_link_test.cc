@@ -5,6 +5,7 @@
 #include "common/proto/protocols.h"
 #include "common/rpc/server.h"
 #include "tests/unit/datanode/fixtures.h"
+#include "tests/unit/private_address.h"
 
 namespace howdah::datanode {
 namespace {
@@ -15,10 +16,8 @@ using namespace test;
 // Notes what it is told, and answers each heartbeat with the same orders.
 class ScriptedNameNode {
  public:
-  explicit ScriptedNameNode(uint16_t port = 0, const std::string& cluster = "ours")
-      : server_({.role = "NameNode",
-                 .address = {"127.0.0.1", port},
-                 .token_verifiers = {DaemonTokenVerifier(Key())}}) {
+  explicit ScriptedNameNode(const Endpoint& address = PrivateAddress(), const std::string& cluster = "ours")
+      : server_({.role = "NameNode", .address = address, .token_verifiers = {DaemonTokenVerifier(Key())}}) {
     Order(cluster, 5, {});
     Handle<proto::RegisterDataNodeRequest>("registerDataNode", [this, cluster](const auto&) {
       registered_ = true;
@@ -136,7 +135,7 @@ TEST_CASE_METHOD(LinkFixture, "a DataNode reports everything in slices to each N
   namenode.reset();
   Link();
   for (int start = 0; start < 2; ++start) {
-    namenode.emplace(address.port);
+    namenode.emplace(address);
     CHECK(namenode->AwaitFullReport() == "[0: 3 9][10: 300 end]");
   }
   StoreReplica(node.store, 4, "bytes");

@@ -14,12 +14,14 @@
 #include <mutex>
 #include <thread>
 
-#include "common/auth/random.h"
 #include "common/net.h"
 #include "tests/unit/expect_error.h"
+#include "tests/unit/private_address.h"
 #include "tests/unit/scratch_folder.h"
 
 namespace howdah::ha {
+
+using test::PrivateAddress;
 
 template <typename Condition>
 bool Eventually(const Condition& condition) {
@@ -29,12 +31,6 @@ bool Eventually(const Condition& condition) {
     std::this_thread::sleep_for(std::chrono::milliseconds(2));
   }
   return true;
-}
-
-// An address that stays free while its server is down, as no other test has this host.
-inline Endpoint PrivateAddress() {
-  const auto part = [] { return 1 + auth::RandomNumber() % 250; };
-  return {fmt::format("127.{}.{}.{}", part(), part(), part()), 18485};
 }
 
 class ZooKeeper {

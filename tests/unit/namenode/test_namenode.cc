@@ -4,6 +4,7 @@
 
 #include "common/proto/protocols.h"
 #include "namenode/namenode.h"
+#include "tests/unit/private_address.h"
 
 namespace howdah::test {
 namespace {
@@ -205,14 +206,13 @@ void FakeDataNode::ReportAll(const std::vector<proto::Block>& blocks) {
 
 TestNameNode::TestNameNode() {
   config.Set("dfs.namenode.name.dir", scratch / "name");
-  config.Set("dfs.namenode.rpc-address", "127.0.0.1:0");
+  config.Set("dfs.namenode.rpc-address", PrivateAddress().ToString());
   config.Set("dfs.ls.limit", "3");
   config.Set("howdah.cluster.key.file", scratch / "key");
   config.Set("howdah.namenode.log.segment.size", "16k");
   config.Set("howdah.namenode.threads", "2");
   FormatNameNode(config, false);
   Restart();
-  config.Set("dfs.namenode.rpc-address", server->address().ToString());
   admin.emplace(OptionsFor(""));
 }
 
