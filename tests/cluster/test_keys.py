@@ -114,6 +114,7 @@ def test_a_rotation_goes_on_from_a_failed_copy(new_cluster: ClusterFactory, scra
     key(cluster, "rotate", "--copy", "true")
     assert states(cluster) == ["retired", "active"]
 
+    cluster.write("/file", b"data")  # A daemon reads the file only when it uses a key.
     file = cluster.folder / "cluster.key"
     file.write_text(file.read_text().rpartition("key 2")[0])
 

@@ -132,7 +132,8 @@ def test_one_that_was_replaced_changes_nothing(new_cluster: ClusterFactory, scra
         with cluster.spawn("resourcemanager", *own) as rival:
             try:
                 wait_until(lambda: cluster.names_in("/system/resourcemanager") != before, "the takeover")
-                assert cluster.howdah("job", "-kill", job.id, check=False).status == 255
+                impatient = "-Dyarn.resourcemanager.connect.max-wait.ms=2s"
+                assert cluster.howdah("job", impatient, "-kill", job.id, check=False).status == 255
             finally:
                 rival.terminate()
         wait_until(lambda: "resourcemanager1" in cluster.stopped(), "the first one to exit")
