@@ -13,6 +13,7 @@ import pytest
 
 from tests.harness import powercut
 from tests.harness.cluster import Cluster, ClusterFactory
+from tests.harness.mounts import keep_mounts_private
 
 FOLDER_NUMBERS = itertools.count()
 
@@ -105,12 +106,13 @@ def other_user() -> str:
 def pytest_configure() -> None:
     """A run that is told to end stops its daemons and unmounts its disks, as after Ctrl-C."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    keep_mounts_private()
 
 
 def pytest_unconfigure(config: pytest.Config) -> None:
     """Ends the output with one line of totals."""
     reporter = config.pluginmanager.get_plugin("terminalreporter")
-    if reporter is not None:
+    if reporter is not None and not hasattr(config, "workerinput"):
         passed, failed, errors, skipped = (
             len(reporter.stats.get(outcome, [])) for outcome in ("passed", "failed", "error", "skipped")
         )
