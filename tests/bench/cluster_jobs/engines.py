@@ -153,7 +153,7 @@ class HadoopEngine(Engine):
             for name in ("ResourceManager", "NodeManager")
         ]
         with Process(self._java("AwaitNode"), own / "await.log") as waiter:
-            waiter.read_line(120, needs=self._daemons)
+            waiter.read_line(needs=self._daemons)
 
     def _java(self, *arguments: Argument) -> list[Argument]:
         return ["java", "-Xmx1800m", *JAVA_OPTIONS.split(), "-cp", ":".join(self._class_path), *arguments]
