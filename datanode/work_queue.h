@@ -28,7 +28,8 @@ class WorkQueue {
   void Post(std::function<void()> job) {
     const std::lock_guard lock(mutex_);
     jobs_.push_back(std::move(job));
-    if (threads_.size() < most_threads_) threads_.emplace_back(&WorkQueue::Work, this);
+    if (jobs_.size() > idle_threads_ && threads_.size() < most_threads_)
+      threads_.emplace_back(&WorkQueue::Work, this);
     changed_.notify_one();
   }
 
@@ -36,7 +37,9 @@ class WorkQueue {
   void Work() {
     std::unique_lock lock(mutex_);
     while (true) {
+      ++idle_threads_;
       changed_.wait(lock, [this] { return stopping_ || !jobs_.empty(); });
+      --idle_threads_;
       if (stopping_) return;
       const std::function<void()> job = std::move(jobs_.front());
       jobs_.pop_front();
@@ -51,6 +54,7 @@ class WorkQueue {
   std::condition_variable changed_;
   std::deque<std::function<void()>> jobs_;
   std::vector<std::thread> threads_;
+  size_t idle_threads_ = 0;
   bool stopping_ = false;
 };
 
