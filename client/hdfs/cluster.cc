@@ -117,7 +117,8 @@ Cluster::Cluster(std::string_view authority, const std::optional<auth::TokenSour
           .wait_for_active = settings_.retry_time,
           .tls = settings_.tls}
                     .SetAddresses(EndpointsOf(NameNodesOf(config, authority)))),
-      datanodes_(settings_.use_host_names, settings_.tls) {}
+      datanodes_(settings_.use_host_names, settings_.tls),
+      has_answered_(config.GetBool("howdah.client.retry.first-call", false)) {}
 
 void Cluster::Call(std::string_view method, const rpc::Message& request, rpc::Message& response) {
   namenode_.Call(method, request, response, {.retry_for = has_answered_ ? settings_.retry_time : 0ms});

@@ -205,6 +205,8 @@ constexpr Setting kClient[] = {
      "Keep what is read from disk out of the page cache"},
     {"howdah.client.packet.size", kSize, "512k", "The largest packet that a writer sends; at most `2m`"},
     {"howdah.client.read.local", kBool, "true", "`false` reads local replicas over TCP too"},
+    {"howdah.client.retry.first-call", kBool, "false",
+     "Whether to wait for a NameNode that has never answered. Tasks do"},
     {"howdah.client.retry.time", kMilliseconds, "30s", "How long to wait for a NameNode to come back"},
     {"hadoop.shell.delete.limit.num.files", kInteger, "100", "`-rm -safely` asks before it deletes more"},
     {"howdah.mount.staging.dir", kText, "(`$TMPDIR`, else `/var/tmp`)", "Where the mount keeps local copies"},

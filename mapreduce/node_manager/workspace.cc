@@ -16,6 +16,7 @@
 #include "mapreduce/node_manager/unpacker.h"
 #include "mapreduce/proto/protocols.h"
 #include "mapreduce/resource_manager/attempt_token.h"
+#include "mapreduce/task/patience.h"
 
 namespace howdah::mapreduce {
 namespace {
@@ -78,7 +79,7 @@ void Workspace::Prepare(ChildProcess& process) {
 }
 
 void Workspace::FetchFiles(ChildProcess& process) {
-  const LaunchFolder folder(launch_, node_.config);
+  const LaunchFolder folder(launch_, WithPatience(node_.config));
   cached_files_.emplace(node_.cache_folder, CacheLimit(node_.config), account_);
   for (const pb::Resource& resource : launch_.resources()) {
     RequirePlainName(resource.name());

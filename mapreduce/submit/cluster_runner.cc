@@ -20,6 +20,7 @@
 #include "mapreduce/submit/runner.h"
 #include "mapreduce/submit/submission_janitor.h"
 #include "mapreduce/task/job_files.h"
+#include "mapreduce/task/patience.h"
 
 namespace howdah::mapreduce {
 namespace {
@@ -74,7 +75,7 @@ class ClusterRunner final : public Runner {
           ErrorCode::kInvalidArgument,
           "a job on a cluster needs fs.defaultFS to be that cluster; for local files alone, use --local");
     }
-    const std::unique_ptr<HdfsFileSystem> file_system = ConnectHdfs(folder, config_);
+    const std::unique_ptr<HdfsFileSystem> file_system = ConnectHdfs(folder, WithPatience(config_));
     IgnoreErrors([&] { ClearUpLostJobs(*file_system, folder.parent()); });
     try {
       const pb::Submission submission = [&] {

@@ -45,7 +45,8 @@ void DeleteGuardedFolder() {
   const Config config = ConfigOf(spec);
   const Path folder = Path::Resolve(spec.output(), config);
   // On a local disk, a dying job and its own janitor may still be changing it.
-  for (int tries = 0; tries < 10; ++tries, std::this_thread::sleep_for(std::chrono::milliseconds(200))) {
+  for (int tries = folder.scheme() == "hdfs" ? 1 : 10; tries > 0;
+       --tries, std::this_thread::sleep_for(std::chrono::milliseconds(200))) {
     if (IgnoreErrors([&] { FileSystem::Connect(folder, config)->Delete(folder, true); })) return;
   }
 }

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "common/file.h"
+#include "mapreduce/task/patience.h"
 
 namespace howdah::mapreduce {
 namespace {
@@ -31,7 +32,7 @@ pb::SplitList ReadSplits() { return ParseJobFile<pb::SplitList>(ReadFile(kSplits
 Config ConfigOf(const pb::JobSpec& job) {
   Config config;
   for (const pb::JobSpec::Setting& setting : job.settings()) config.Set(setting.key(), setting.value());
-  return config;
+  return WithPatience(std::move(config));
 }
 
 std::chrono::milliseconds TaskTimeout(const Config& config) {

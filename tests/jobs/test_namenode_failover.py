@@ -1,11 +1,12 @@
-"""Jobs go on when the active NameNode is lost."""
+"""Jobs go on when the NameNode fails over or restarts."""
 
 import contextlib
 from pathlib import Path
 
 import pytest
 
-from tests.harness.cluster import Cluster
+from tests.harness.cluster import Cluster, ClusterFactory
+from tests.jobs.faulty import FaultyJob
 from tests.jobs.places import PROBES, Place
 from tests.jobs.test_execution import held_tasks
 
@@ -25,3 +26,20 @@ def test_no_task_fails_in_a_failover(ha_cluster: Cluster, scratch: Path, fault: 
     assert job.returncode == 0, progress
     assert "Failed" not in progress
     assert place.read() == b"after\nbefore\n"
+
+
+def test_tasks_that_start_while_the_namenode_is_down_wait_for_it(
+    new_cluster: ClusterFactory, scratch: Path
+) -> None:
+    """Each node runs a reducer, so at least one has yet to fetch the job's files."""
+    cluster = new_cluster(settings={"yarn.nodemanager.resource.cpu-vcores": "1"})
+    settings = {"mapreduce.job.reduces": "3", "mapreduce.reduce.maxattempts": "1"}
+    job = FaultyJob(Place("/job", cluster), scratch, ["emit 100\nhold"], settings)
+    with job.running():
+        job.await_one("held-*")
+        cluster.kill("namenode1")
+        (job.markers / "go").touch()
+        job.await_one("ran-reduce*")
+        cluster.start("namenode1")
+        job.finish()
+    job.verify(1, 100)
