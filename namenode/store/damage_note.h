@@ -1,5 +1,5 @@
-// A file beside a database's folder, which says that the database has failed a checksum. It stays until the
-// repair has ended, so a crash in the middle of one leads to another.
+// A file beside a database's folder, which says that the database has failed a checksum. It stays until a
+// repair begins.
 #pragma once
 
 #include <filesystem>
@@ -16,6 +16,7 @@ class DamageNote {
  public:
   explicit DamageNote(const std::string& database_folder) : path_(database_folder + ".repair") {}
 
+  const std::filesystem::path& path() const { return path_; }
   bool exists() const { return std::filesystem::exists(path_); }
   std::string cause() const { return ReadFile(path_); }
 

@@ -5,6 +5,7 @@
 #include <rocksdb/compaction_filter.h>
 #include <rocksdb/db.h>
 #include <rocksdb/filter_policy.h>
+#include <rocksdb/listener.h>
 #include <rocksdb/slice_transform.h>
 #include <rocksdb/sst_partitioner.h>
 #include <rocksdb/table.h>
@@ -39,6 +40,21 @@ class DropExpired : public rocksdb::CompactionFilter {
 
  private:
   const Clock& clock_;
+};
+
+// Otherwise damage that a compaction finds would show only at the next edit.
+class NoteDamage : public rocksdb::EventListener {
+ public:
+  explicit NoteDamage(std::string folder) : folder_(std::move(folder)) {}
+
+  void OnBackgroundError(rocksdb::BackgroundErrorReason, rocksdb::Status* error) override {
+    if (!error->IsCorruption()) return;
+    DamageNote(folder_).Write(
+        fmt::format("cannot compact the NameNode's store in {}: {}", folder_, error->ToString()));
+  }
+
+ private:
+  const std::string folder_;
 };
 
 rocksdb::Options Tuning(uint64_t memory_bytes) {
@@ -108,6 +124,9 @@ struct Database::State {
     rocksdb::Options options = Tuning(memory_bytes);
     options.create_if_missing = opening == Opening::kNew;
     options.compaction_filter = &drop_expired;
+    options.listeners = {std::make_shared<NoteDamage>(folder)};
+    // In a store that nothing could repair, a compaction would meet the damage and end all writes.
+    options.disable_auto_compactions = DamageNote(folder).exists();
     rocksdb::DB* opened = nullptr;
     const rocksdb::Status outcome = opening == Opening::kReadOnly
                                         ? rocksdb::DB::OpenForReadOnly(options, folder, &opened)

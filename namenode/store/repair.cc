@@ -10,6 +10,7 @@
 #include "ha/member_file.h"
 #include "ha/rules.h"
 #include "namenode/store/damage_note.h"
+#include "namenode/store/spare_room.h"
 
 namespace howdah::namenode {
 namespace {
@@ -17,8 +18,10 @@ namespace {
 namespace fs = std::filesystem;
 using Opening = Database::Opening;
 
-// The newest whole checkpoint from which the log, also whole, follows on.
+// The newest whole checkpoint from which the log, also whole, follows on. Throws if none is found but one
+// could not be examined: that may pass, and must not cost the member its state.
 std::optional<std::string> FindCheckpoint(const StoreOptions& options, const ha::wire::MemberFile& member) {
+  std::optional<Error> doubt;
   for (const std::string& folder : Checkpoints::List(options.folder)) {
     try {
       const proto::Checkpoint list = VerifyCheckpoint(folder);
@@ -31,8 +34,13 @@ std::optional<std::string> FindCheckpoint(const StoreOptions& options, const ha:
       }
     } catch (const Error& error) {
       log::Warning("{}; the store cannot be repaired from {}", error.what(), folder);
+      if (doubt || error.code() == ErrorCode::kCorrupt || error.code() == ErrorCode::kNotFound) continue;
+      doubt.emplace(error.code(), fmt::format("{}; the damaged store awaits repair from {}. Mend that and "
+                                              "start again, or delete that checkpoint to do without it",
+                                              error.what(), folder));
     }
   }
+  if (doubt) throw Error(*doubt);
   return std::nullopt;
 }
 
@@ -41,25 +49,68 @@ bool OthersHaveACopy(const StoreOptions& options, const ha::wire::MemberFile& me
   return !membership.Find(membership.self).may_lead || (membership.is_ha() && member.has_run_under_ha());
 }
 
-// Returns where it now is. That takes the place of one from an earlier repair.
-std::string SetDatabaseAside(const StoreOptions& options) {
-  std::string aside = options.database_folder() + ".damaged";
-  if (fs::exists(options.database_folder())) {
-    fs::remove_all(aside);
-    fs::rename(options.database_folder(), aside);
+// Keeps the damaged files through any number of crashes. Once a repair has begun, the note is renamed. From
+// then on what is set aside is the damaged store, and whatever has its place is an unfinished replacement.
+class Repair {
+ public:
+  explicit Repair(const StoreOptions& options)
+      : folder_(options.folder), store_(options.database_folder()), note_(store_) {}
+
+  bool is_due() const { return has_begun() || note_.exists(); }
+  std::string cause() const { return has_begun() ? ReadFile(begun_) : note_.cause(); }
+  const std::string& aside() const { return aside_; }
+
+  void SetStoreAside() const {
+    if (!has_begun()) {
+      if (fs::exists(store_)) fs::remove_all(aside_);  // From an earlier repair.
+      Move(note_.path(), begun_);
+    }
+    if (!fs::exists(aside_) && fs::exists(store_)) Move(store_, aside_);
+    fs::remove_all(store_);
   }
-  return aside;
-}
+
+  // For a repair whose source has been lost since it began.
+  void Undo() const {
+    if (!has_begun()) return;
+    if (fs::exists(aside_)) {
+      fs::remove_all(store_);
+      Move(aside_, store_);
+    }
+    Move(begun_, note_.path());
+  }
+
+  void End() const {
+    note_.Remove();
+    fs::remove(begun_);
+    SyncFolder(folder_);
+  }
+
+ private:
+  bool has_begun() const { return fs::exists(begun_); }
+
+  void Move(const fs::path& from, const fs::path& to) const {
+    SyncFolder(folder_);
+    fs::rename(from, to);
+    SyncFolder(folder_);
+  }
+
+  const std::string folder_;
+  const std::string store_;
+  const std::string aside_ = store_ + ".damaged";
+  const std::string begun_ = store_ + ".repairing";
+  const DamageNote note_;
+};
 
 // The database links the files that it is given. With links to the checkpoint, one fault would spoil both,
-// so those are only for a disk with no room for a copy.
+// so those are only for a disk with no room for a copy and for the rest of the start.
 void CopyFrom(const std::string& checkpoint, const StoreOptions& options) {
   const std::string copy = options.database_folder() + ".copy";
   fs::remove_all(copy);
-  std::error_code failure;
-  fs::copy(checkpoint, copy, failure);
-  if (failure) fs::remove_all(copy);
-  Database(options.database_folder(), Opening::kLater).ReplaceBy(failure ? checkpoint : copy);
+  uint64_t needed = SpareRoom::BytesForStart(options.segment_bytes);
+  for (const auto& file : fs::directory_iterator(checkpoint)) needed += file.file_size();
+  const bool has_room = fs::space(options.folder).available >= needed;
+  if (has_room) fs::copy(checkpoint, copy);
+  Database(options.database_folder(), Opening::kLater).ReplaceBy(has_room ? copy : checkpoint);
   fs::remove_all(copy);
 }
 
@@ -72,23 +123,25 @@ void ForgetState(const StoreOptions& options, ha::wire::MemberFile member) {
 }
 
 void RepairIfNoted(const StoreOptions& options) {
-  const DamageNote note(options.database_folder());
-  if (!note.exists()) return;
+  const Repair repair(options);
+  if (!repair.is_due()) return;
   const auto member = ha::ReadMemberFile(options.log().folder);
   if (member && !member->terms().empty()) {
     const auto checkpoint = FindCheckpoint(options, *member);
-    if (!checkpoint && !OthersHaveACopy(options, *member)) return;
-    const std::string aside = SetDatabaseAside(options);
+    if (!checkpoint && !OthersHaveACopy(options, *member)) return repair.Undo();
+    repair.SetStoreAside();
     CrashPoint("store-set-aside");
     if (checkpoint) {
       CopyFrom(*checkpoint, options);
     } else {
       ForgetState(options, *member);
     }
+    CrashPoint("store-replaced");
     log::Warning("the store is made anew from {}. Check the disk, and then delete {}. The cause: {}",
-                 checkpoint ? *checkpoint + " and the log" : "another member's", aside, note.cause());
+                 checkpoint ? *checkpoint + " and the log" : "another member's", repair.aside(),
+                 repair.cause());
   }
-  note.Remove();
+  repair.End();
 }
 
 }  // namespace
@@ -107,6 +160,8 @@ Database OpenRepaired(const StoreOptions& options, uint64_t memory_bytes, const 
   }
   return open();  // The first try has left a note.
 }
+
+bool AwaitsRepair(const StoreOptions& options) { return Repair(options).is_due(); }
 
 void StopIfRepairable(const StoreOptions& options) {
   const std::string cause = DamageNote(options.database_folder()).cause();

@@ -9,7 +9,9 @@ namespace howdah::namenode {
 // it, it is opened as it is, or this throws kCorrupt. The log must be closed.
 Database OpenRepaired(const StoreOptions& options, uint64_t memory_bytes, const Clock& clock);
 
-// For a running member whose database has a DamageNote. Throws kCorrupt if a start would repair it.
+bool AwaitsRepair(const StoreOptions& options);
+
+// For a running member whose database has a DamageNote. Throws if a start would repair it, or might.
 void StopIfRepairable(const StoreOptions& options);
 
 }  // namespace howdah::namenode

@@ -16,8 +16,12 @@ constexpr uint64_t kForSmallFiles = 4 << 20;
 
 }  // namespace
 
+uint64_t SpareRoom::BytesForStart(uint64_t segment_bytes) {
+  return kSegmentsAtStart * segment_bytes + kForSmallFiles;
+}
+
 SpareRoom::SpareRoom(const std::string& folder, uint64_t segment_bytes)
-    : wanted_(kSegmentsAtStart * segment_bytes + kForSmallFiles),
+    : wanted_(BytesForStart(segment_bytes)),
       file_(File::Open(folder + "/room", O_RDWR | O_CREAT)),
       held_(file_.Size()) {
   if (held_ == 0 || FreeBytes() >= wanted_) return;

@@ -14,6 +14,8 @@ class SpareRoom {
   // Gives the space up if the disk is nearly full. So construct this before the store.
   SpareRoom(const std::string& folder, uint64_t segment_bytes);
 
+  static uint64_t BytesForStart(uint64_t segment_bytes);
+
   // Takes back what it can. Call it once the start has written what it needs, and then now and again.
   void Refill();
 
