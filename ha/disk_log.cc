@@ -21,8 +21,11 @@ std::string SegmentPath(const LogOptions& options, uint64_t first_index) {
 // The segments' first indexes, in order.
 std::vector<uint64_t> ListSegments(const LogOptions& options) {
   std::vector<uint64_t> starts;
-  std::error_code missing;
-  for (const auto& file : std::filesystem::directory_iterator(options.folder, missing)) {
+  std::error_code failure;
+  const std::filesystem::directory_iterator files(options.folder, failure);
+  if (failure && failure != std::errc::no_such_file_or_directory)
+    throw Error(ErrorCode::kIo, fmt::format("cannot list {}: {}", options.folder, failure.message()));
+  for (const auto& file : files) {
     const auto start = ToInteger<uint64_t>(file.path().stem().string());
     if (start && file.path().extension() == ".log") starts.push_back(*start);
   }
@@ -91,6 +94,22 @@ void DiskLog::ReadAll(const LogOptions& options, const BatchHandler& handler) {
     if (i + 1 < starts.size() && starts[i + 1] != next_index) {
       throw Error(ErrorCode::kCorrupt,
                   fmt::format("entry {} is damaged or missing, in or after {}", next_index, path));
+    }
+  }
+}
+
+void DiskLog::CheckVersions(const LogOptions& options, uint64_t index, const BatchHandler& handler) {
+  const std::vector<uint64_t> starts = ListSegments(options);
+  for (size_t i = 0; i < starts.size(); ++i) {
+    const std::string path = SegmentPath(options, starts[i]);
+    try {
+      if (i + 1 < starts.size() && starts[i + 1] <= index) {
+        Segment::CheckHeader(path);
+      } else {
+        Segment::Read(path, handler);
+      }
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kCorrupt) throw;
     }
   }
 }

@@ -18,7 +18,7 @@ struct LogOptions {
 // One thread at a time. After any exception the log must be opened anew.
 class DiskLog {
  public:
-  // These three need the log closed.
+  // These four need the log closed.
 
   // Replaces any segments by an empty one. `epoch` is that of the entry before the first.
   static void Create(const LogOptions& options, uint64_t first_index = 1, uint64_t epoch = 0);
@@ -26,6 +26,10 @@ class DiskLog {
   static void CutAfter(const LogOptions& options, uint64_t index);
   // Moves the segments to a folder of their own, which it returns, in place of those set aside before.
   static std::string SetAside(const LogOptions& options);
+
+  // Changes nothing. Throws kUnsupported if any segment is from a newer version, and gives `handler` the
+  // batches from the segment with entry `index` on. Damage is left for whoever opens the log.
+  static void CheckVersions(const LogOptions& options, uint64_t index, const BatchHandler& handler);
 
   // These four may run beside an open log.
 

@@ -175,6 +175,14 @@ uint64_t Segment::Read(const std::string& path, const BatchHandler& handler) {
   return segment.next_index_;
 }
 
+void Segment::CheckHeader(const std::string& path) {
+  Segment segment;
+  segment.file_ = File::Open(path, O_RDONLY);
+  std::string header(sizeof(SegmentHeader), '\0');
+  header.resize(segment.file_.ReadAt(0, header));
+  segment.ReadHeader(header);
+}
+
 // A frame may hold entries from both sides of the cut, so the file is written anew.
 void Segment::CutAfter(const std::string& path, uint64_t index, const std::string& blank) {
   std::vector<Batch> kept;

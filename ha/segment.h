@@ -54,6 +54,8 @@ class Segment {
 
   // Passes on the whole batches of a segment that may be in use, and returns the index after them.
   static uint64_t Read(const std::string& path, const BatchHandler& handler);
+  // Throws kCorrupt, or kUnsupported for a newer version.
+  static void CheckHeader(const std::string& path);
   // Drops the entries after `index`, atomically, by way of the file `blank`.
   static void CutAfter(const std::string& path, uint64_t index, const std::string& blank);
 

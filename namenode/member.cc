@@ -6,22 +6,29 @@
 #include "common/proto/protocols.h"
 #include "namenode/settings.h"
 #include "namenode/store/edit.h"
+#include "namenode/store/repair.h"
 
 namespace howdah::namenode {
 namespace {
 
 constexpr int kLayout = 1;
 
+// Where the start will begin to replay the log. A repair may go back to its beginning.
+uint64_t FirstToReplay(const StoreOptions& options) try {
+  if (AwaitsRepair(options)) return 0;
+  return Database(options.database_folder(), Database::Opening::kReadOnly).position().index + 1;
+} catch (const Error&) {
+  return 0;
+}
+
 // Opening the store rewrites some of its files, so a newer log has to be noticed before that.
-void RefuseNewerLog(const DataFolder& folder) try {
-  ha::DiskLog::ReadSegmentWith(StoreOptions{.folder = folder.path()}.log(), UINT64_MAX,
-                               [](const ha::Batch& batch) {
-                                 std::vector<Change> changes;
-                                 DecodeEdits(batch, 0, changes);
-                               });
-} catch (const Error& error) {
-  // The log itself knows what to do if it is missing or damaged.
-  if (error.code() == ErrorCode::kUnsupported) throw;
+void RefuseNewerLog(const DataFolder& folder) {
+  const StoreOptions options{.folder = folder.path()};
+  if (ha::DiskLog::FirstIndex(options.log()) == 0) return;
+  ha::DiskLog::CheckVersions(options.log(), FirstToReplay(options), [](const ha::Batch& batch) {
+    std::vector<Change> changes;
+    DecodeEdits(batch, 0, changes);
+  });
 }
 
 }  // namespace
