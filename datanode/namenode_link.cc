@@ -108,7 +108,7 @@ void NameNodeLink::AddNews(const std::function<void(News&)>& add) {
 template <typename Request>
 void NameNodeLink::DescribeVolumes(Request& request) {
   for (const auto& volume : store_.volumes().all()) {
-    volume->Probe();
+    store_.Tend(*volume);
     *request.add_storages() = volume->Report();
   }
   request.set_highest_epoch(store_.volumes().authority().epoch);

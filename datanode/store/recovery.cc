@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/error.h"
 #include "common/log.h"
 #include "common/transfer/big_endian.h"
 
@@ -22,7 +23,8 @@ size_t MatchingPrefix(const ChunkChecksums& kind, std::string_view chunk, uint32
   return longest;
 }
 
-Extent FindIntactExtent(const WritableFiles& files, const ChunkChecksums& kind, Extent durable) {
+Extent IntactExtentOf(const File& data_file, const File& checksums_file, const ChunkChecksums& kind,
+                      Extent durable) {
   std::string buffer(kind.RoundUp(1 << 20), '\0');
   std::string checksums(kind.SizeFor(buffer.size()), '\0');
   const auto checksum_at = [&](size_t offset) {
@@ -31,9 +33,9 @@ Extent FindIntactExtent(const WritableFiles& files, const ChunkChecksums& kind, 
   Extent intact = durable;
   for (uint64_t offset = kind.RoundDown(durable.length);; offset += buffer.size()) {
     const size_t chunks =
-        files.checksums.ReadAt(kChecksumsOffset + kind.SizeFor(offset), checksums) / kChecksumBytes;
+        checksums_file.ReadAt(kChecksumsOffset + kind.SizeFor(offset), checksums) / kChecksumBytes;
     const std::string_view data(buffer.data(),
-                                std::min(files.data.ReadAt(offset, buffer), chunks * kind.chunk_size()));
+                                std::min(data_file.ReadAt(offset, buffer), chunks * kind.chunk_size()));
     size_t good = kind.FindMismatch(data, checksums.data()).value_or(data.size());
     if (good < data.size())
       good += MatchingPrefix(kind, data.substr(good, kind.chunk_size()), checksum_at(good));
@@ -54,9 +56,11 @@ void CutTo(const WritableFiles& files, const ChunkChecksums& kind, Extent extent
 
 void RecoverReplica(Volume& volume, BlockId id, const ReplicaRecord& before) {
   const ChunkChecksums kind(before.checksum());
+  volume.RefuseNewer(id);
   const WritableFiles files = volume.OpenForWriting(id, kind);
   const bool had_writer = before.state() == proto::REPLICA_AWAITING_RECOVERY;
-  const Extent extent = had_writer ? FindIntactExtent(files, kind, ExtentOf(before)) : ExtentOf(before);
+  const Extent extent =
+      had_writer ? IntactExtentOf(files.data, files.checksums, kind, ExtentOf(before)) : ExtentOf(before);
   CutTo(files, kind, extent);
   volume.SyncContents(files);
   volume.SyncNames(id);
@@ -89,6 +93,19 @@ void SettleAll(Volume& volume, std::span<const BlockId> ids) {
 
 void Settle(Volume& volume, BlockId id) { SettleAll(volume, {&id, 1}); }
 
-void RecoverVolume(Volume& volume) { SettleAll(volume, volume.index().ListUnsettled()); }
+Extent FindIntactExtent(const Volume& volume, BlockId id, const ReplicaRecord& record) try {
+  return IntactExtentOf(File::Open(volume.DataPath(id), O_RDONLY),
+                        File::Open(volume.ChecksumsPath(id), O_RDONLY), ChunkChecksums(record.checksum()),
+                        ExtentOf(record));
+} catch (const Error& error) {
+  if (error.code() != ErrorCode::kNotFound) throw;
+  return ExtentOf(record);
+}
+
+void RecoverVolume(Volume& volume) try {
+  SettleAll(volume, volume.index().ListUnsettled());
+} catch (const Error& error) {
+  if (error.code() != ErrorCode::kNoSpace || !volume.in_service()) throw;
+}
 
 }  // namespace howdah::datanode

@@ -9,7 +9,10 @@ namespace howdah::datanode {
 // and as much beyond it as matches its checksums. Any other is cut to the length in its record.
 void Settle(Volume& volume, BlockId id);
 
-// Settles all that a crash has left unsettled.
+// What Settle would keep of a replica that was being written. Changes nothing.
+Extent FindIntactExtent(const Volume& volume, BlockId id, const ReplicaRecord& record);
+
+// Settles all that a crash has left unsettled, as far as the disk has room.
 void RecoverVolume(Volume& volume);
 
 }  // namespace howdah::datanode

@@ -4,15 +4,20 @@
 #include <rocksdb/cache.h>
 #include <rocksdb/db.h>
 #include <rocksdb/filter_policy.h>
+#include <rocksdb/listener.h>
 #include <rocksdb/merge_operator.h>
 #include <rocksdb/table.h>
 
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <map>
+#include <mutex>
+#include <shared_mutex>
 
 #include "common/error.h"
 #include "common/file.h"
+#include "common/log.h"
 #include "common/rocksdb_log.h"
 #include "common/rocksdb_memory.h"
 #include "common/transfer/big_endian.h"
@@ -21,6 +26,7 @@
 namespace howdah::datanode {
 namespace {
 
+constexpr uint64_t kWriteBufferBytes = 8 << 20;
 constexpr char kRecordPrefix = 'r';
 constexpr char kUnsettledPrefix = 'u';
 constexpr std::string_view kCountKey = "#count";
@@ -94,7 +100,7 @@ std::vector<rocksdb::ColumnFamilyDescriptor> Families() {
   rocksdb::ColumnFamilyOptions records;
   records.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
   records.compression = rocksdb::kNoCompression;
-  records.write_buffer_size = 8 << 20;
+  records.write_buffer_size = kWriteBufferBytes;
   // Ids ascend, so in a family of their own the contents move down the levels without being rewritten.
   const rocksdb::ColumnFamilyOptions contents = records;
   records.merge_operator = std::make_shared<Tally>();
@@ -111,12 +117,144 @@ bool HasTornLog(const std::string& folder) {
   });
 }
 
+// A sync can fail with ENOSPC too, and only RocksDB's words tell that from a write.
+bool IsLackOfSpace(const rocksdb::Status& status) {
+  const std::string_view words = status.getState() != nullptr ? status.getState() : "";
+  return status.IsNoSpace() && !words.starts_with("While fsync") && !words.starts_with("While fdatasync");
+}
+
+// Keeps RocksDB from resuming by itself after ENOSPC. In 7.8 that, like DB::Resume, syncs the log again even
+// if it was the sync that failed, and writes the refused record again behind the part that did fit.
+class Watchman final : public rocksdb::EventListener {
+ public:
+  void OnBackgroundError(rocksdb::BackgroundErrorReason /*reason*/, rocksdb::Status* error) override {
+    const std::lock_guard lock(mutex_);
+    if (worst_.ok() || IsLackOfSpace(worst_)) worst_ = *error;
+  }
+  void OnErrorRecoveryBegin(rocksdb::BackgroundErrorReason /*reason*/, rocksdb::Status /*error*/,
+                            bool* resumes) override {
+    *resumes = false;
+  }
+
+  // Of all errors so far. RocksDB itself keeps only the first of each severity.
+  rocksdb::Status worst() const {
+    const std::lock_guard lock(mutex_);
+    return worst_;
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  rocksdb::Status worst_;
+};
+
+// Opening moves what the logs hold into tables. That is at most the write buffers, two for each family.
+bool HasRoomToOpen(const std::string& folder) try {
+  constexpr uint64_t kForSmallFiles = 2 << 20;
+  uint64_t logged = 0;
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    if (entry.path().extension() == ".log") logged += entry.file_size();
+  }
+  return std::filesystem::space(folder).available >= std::min(logged, 4 * kWriteBufferBytes) + kForSmallFiles;
+} catch (const std::filesystem::filesystem_error&) {
+  return false;  // It is asked again.
+}
+
 }  // namespace
 
+// After a full disk RocksDB goes on serving reads, and is opened anew once there is room. That drops the part
+// of a refused record that did fit, as it would after a crash.
 class ReplicaIndex::Database {
  public:
   Database(std::string folder, bool create) : folder_(std::move(folder)) {
     CreateFolders(folder_);
+    Open(create);
+    if (is_full_) WarnFull("it cannot be opened for writing");
+  }
+  ~Database() { Close(); }
+
+  bool is_full() const { return is_full_; }
+
+  bool Resume() {
+    if (!is_full_ || !HasRoomToOpen(folder_)) return false;
+    const std::lock_guard lock(reopening_);
+    if (!is_full_) return false;
+    if (const rocksdb::Status worst = watchman_->worst(); !IsLackOfSpace(worst)) Check(worst, "write");
+    Close();
+    Open(/*create=*/false);
+    if (is_full_) return false;
+    rocksdb::WriteBatch batch;
+    for (const auto& [key, value] : unwritten_) batch.Put(key, value);
+    if (!unwritten_.empty() && !TryWrite(batch, Durability::kOnDisk)) return false;
+    unwritten_.clear();
+    log::Info("the replica index {} has room again, and takes writes", folder_);
+    return true;
+  }
+
+  // `fill(batch, family of the contents)`.
+  template <typename Fill>
+  void Write(Fill fill, Durability durability) {
+    const auto lock = Use();
+    rocksdb::WriteBatch batch;
+    fill(batch, families_[1]);
+    if (TryWrite(batch, durability)) return;
+    throw Error(ErrorCode::kNoSpace,
+                fmt::format("no space is left for the replica index {}; free some on that disk", folder_));
+  }
+
+  void PutNowOrLater(const std::string& key, const std::string& value, Durability durability) {
+    const auto lock = Use();
+    rocksdb::WriteBatch batch;
+    batch.Put(key, value);
+    if (TryWrite(batch, durability)) return;
+    const std::lock_guard adding(adding_unwritten_);
+    unwritten_[key] = value;
+  }
+
+  std::optional<std::string> Get(std::string_view key) const {
+    const auto lock = Use();
+    std::string value;
+    if (!Found(rocks_->Get({}, key, &value))) return std::nullopt;
+    return value;
+  }
+
+  // Both from the same moment.
+  std::optional<Entry> GetEntry(BlockId id) const {
+    const auto lock = Use();
+    std::vector<std::string> values;
+    const auto statuses =
+        rocks_->MultiGet({}, families_, {KeyOf(kRecordPrefix, id), EncodeNumber(id)}, &values);
+    if (statuses[0].IsCorruption()) return Entry{DamagedRecord(), ""};
+    if (!Found(statuses[0])) return std::nullopt;
+    const bool has_value = !statuses[1].IsCorruption() && Found(statuses[1]);
+    return Entry{DecodeRecord(values[0]), has_value ? std::move(values[1]) : std::string()};
+  }
+
+  std::optional<ReplicaRecord> GetRecord(BlockId id) const {
+    const auto lock = Use();
+    std::string value;
+    const rocksdb::Status status = rocks_->Get({}, KeyOf(kRecordPrefix, id), &value);
+    if (status.IsCorruption()) return DamagedRecord();
+    if (!Found(status)) return std::nullopt;
+    return DecodeRecord(value);
+  }
+
+  template <typename Visit>
+  void Scan(char prefix, BlockId first, size_t limit, Visit visit) const {
+    const auto lock = Use();
+    const std::string end(1, static_cast<char>(prefix + 1));
+    const rocksdb::Slice bound(end);
+    rocksdb::ReadOptions options;
+    options.iterate_upper_bound = &bound;
+    options.fill_cache = false;
+    const std::unique_ptr<rocksdb::Iterator> cursor(rocks_->NewIterator(options));
+    for (cursor->Seek(KeyOf(prefix, first)); cursor->Valid() && limit > 0; cursor->Next(), --limit) {
+      visit(DecodeNumber(cursor->key().ToStringView().substr(1)), cursor->value().ToStringView());
+    }
+    Check(cursor->status(), "read");
+  }
+
+ private:
+  rocksdb::DBOptions Options(bool create) const {
     rocksdb::DBOptions options;
     options.create_if_missing = create;
     options.create_missing_column_families = create;
@@ -134,63 +272,58 @@ class ReplicaIndex::Database {
     options.info_log = std::make_shared<RocksDbLog>();
     options.stats_dump_period_sec = 0;
     options.stats_persist_period_sec = 0;
+    options.listeners = {watchman_};
+    return options;
+  }
+
+  // On a full disk it opens for reading only.
+  void Open(bool create) {
+    watchman_ = std::make_shared<Watchman>();
     rocksdb::DB* opened = nullptr;
-    Check(rocksdb::DB::Open(options, folder_, Families(), &families_, &opened), "open");
+    rocksdb::Status status = rocksdb::DB::Open(Options(create), folder_, Families(), &families_, &opened);
+    is_full_ = !create && IsLackOfSpace(status);
+    if (is_full_)
+      status = rocksdb::DB::OpenForReadOnly(Options(false), folder_, Families(), &families_, &opened);
+    Check(status, "open");
     rocks_.reset(opened);
     counted_ = CountMemoryOf(*rocks_);
   }
-  ~Database() {
-    for (rocksdb::ColumnFamilyHandle* family : families_) delete family;
+
+  void Close() {
+    counted_.reset();
+    for (rocksdb::ColumnFamilyHandle* family : std::exchange(families_, {})) delete family;
+    rocks_.reset();
   }
 
-  rocksdb::ColumnFamilyHandle* contents_family() const { return families_[1]; }
+  std::shared_lock<std::shared_mutex> Use() const {
+    std::shared_lock lock(reopening_);
+    if (!rocks_)
+      throw Error(ErrorCode::kIo, fmt::format("the replica index {} could not be opened again", folder_));
+    return lock;
+  }
 
-  void Write(rocksdb::WriteBatch& batch, Durability durability) {
+  // False if the disk is full.
+  bool TryWrite(rocksdb::WriteBatch& batch, Durability durability) {
+    if (is_full_) return false;
     rocksdb::WriteOptions options;
     options.sync = durability == Durability::kOnDisk;
-    Check(rocks_->Write(options, &batch), "write");
+    const rocksdb::Status status = rocks_->Write(options, &batch);
+    if (status.ok()) return true;
+    const rocksdb::Status worst = watchman_->worst();
+    if (!IsLackOfSpace(worst)) Check(worst, "write");
+    // It is incomplete if it had to wait for a compaction that lacked space.
+    if (!IsLackOfSpace(status.IsIncomplete() ? worst : status)) Check(status, "write");
+    if (!is_full_.exchange(true)) WarnFull(status.ToString());
+    return false;
   }
 
-  std::optional<std::string> Get(std::string_view key) const {
-    std::string value;
-    if (!Found(rocks_->Get({}, key, &value))) return std::nullopt;
-    return value;
+  void WarnFull(std::string_view cause) const {
+    log::Warning(
+        "no space is left for the replica index {} ({}); reads go on, and writes and deletions resume "
+        "once some is freed on that disk",
+        folder_, cause);
   }
 
-  // Both from the same moment.
-  std::optional<Entry> GetEntry(BlockId id) const {
-    std::vector<std::string> values;
-    const auto statuses =
-        rocks_->MultiGet({}, families_, {KeyOf(kRecordPrefix, id), EncodeNumber(id)}, &values);
-    if (statuses[0].IsCorruption()) return Entry{DamagedRecord(), ""};
-    if (!Found(statuses[0])) return std::nullopt;
-    const bool has_value = !statuses[1].IsCorruption() && Found(statuses[1]);
-    return Entry{DecodeRecord(values[0]), has_value ? std::move(values[1]) : std::string()};
-  }
-
-  std::optional<ReplicaRecord> GetRecord(BlockId id) const {
-    std::string value;
-    const rocksdb::Status status = rocks_->Get({}, KeyOf(kRecordPrefix, id), &value);
-    if (status.IsCorruption()) return DamagedRecord();
-    if (!Found(status)) return std::nullopt;
-    return DecodeRecord(value);
-  }
-
-  template <typename Visit>
-  void Scan(char prefix, BlockId first, size_t limit, Visit visit) const {
-    const std::string end(1, static_cast<char>(prefix + 1));
-    const rocksdb::Slice bound(end);
-    rocksdb::ReadOptions options;
-    options.iterate_upper_bound = &bound;
-    options.fill_cache = false;
-    const std::unique_ptr<rocksdb::Iterator> cursor(rocks_->NewIterator(options));
-    for (cursor->Seek(KeyOf(prefix, first)); cursor->Valid() && limit > 0; cursor->Next(), --limit) {
-      visit(DecodeNumber(cursor->key().ToStringView().substr(1)), cursor->value().ToStringView());
-    }
-    Check(cursor->status(), "read");
-  }
-
- private:
   bool Found(const rocksdb::Status& status) const {
     if (!status.IsNotFound()) Check(status, "read");
     return status.ok();
@@ -202,7 +335,12 @@ class ReplicaIndex::Database {
                 fmt::format("cannot {} the replica index {}: {}", action, folder_, status.ToString()));
   }
 
-  std::string folder_;
+  const std::string folder_;
+  std::atomic<bool> is_full_ = false;
+  mutable std::shared_mutex reopening_;  // Guards all that follows.
+  std::mutex adding_unwritten_;          // For those who share `reopening_`.
+  std::map<std::string, std::string> unwritten_;
+  std::shared_ptr<Watchman> watchman_;
   std::vector<rocksdb::ColumnFamilyHandle*> families_;
   std::unique_ptr<rocksdb::DB> rocks_;
   std::unique_ptr<metrics::StoreMemory> counted_;
@@ -217,35 +355,40 @@ ReplicaIndex::ReplicaIndex(const std::string& folder, bool create)
 
 ReplicaIndex::~ReplicaIndex() = default;
 
+bool ReplicaIndex::is_full() const { return database_->is_full(); }
+
+bool ReplicaIndex::Resume() { return database_->Resume(); }
+
 void ReplicaIndex::Apply(std::span<const Change> changes, Durability durability) {
-  rocksdb::WriteBatch batch;
   uint64_t added_count = 0;
   uint64_t added_bytes = 0;
   uint64_t highest_id = 0;
   uint64_t highest_stamp = 0;
-  for (const auto& [id, before, after, contents, mark] : changes) {
-    if (after) {
-      batch.Put(KeyOf(kRecordPrefix, id), after->SerializeAsString());
-      highest_id = std::max(highest_id, id);
-      highest_stamp = std::max({highest_stamp, after->stamp(), after->fence()});
-    } else if (before) {
-      batch.Delete(KeyOf(kRecordPrefix, id));
+  const auto fill = [&](rocksdb::WriteBatch& batch, rocksdb::ColumnFamilyHandle* contents_family) {
+    for (const auto& [id, before, after, contents, mark] : changes) {
+      if (after) {
+        batch.Put(KeyOf(kRecordPrefix, id), after->SerializeAsString());
+        highest_id = std::max(highest_id, id);
+        highest_stamp = std::max({highest_stamp, after->stamp(), after->fence()});
+      } else if (before) {
+        batch.Delete(KeyOf(kRecordPrefix, id));
+      }
+      if (after && !after->in_files()) {
+        batch.Put(contents_family, EncodeNumber(id), contents);
+      } else if (before && (!before->in_files() || before->state() == proto::REPLICA_CORRUPT)) {
+        batch.Delete(contents_family, EncodeNumber(id));
+      }
+      if (mark == Mark::kUnsettled) batch.Put(KeyOf(kUnsettledPrefix, id), "");
+      if (mark == Mark::kSettled) batch.Delete(KeyOf(kUnsettledPrefix, id));
+      added_count += (after ? 1 : 0) - (before ? 1 : 0);
+      added_bytes += (after ? after->length() : 0) - (before ? before->length() : 0);
     }
-    if (after && !after->in_files()) {
-      batch.Put(database_->contents_family(), EncodeNumber(id), contents);
-    } else if (before && (!before->in_files() || before->state() == proto::REPLICA_CORRUPT)) {
-      batch.Delete(database_->contents_family(), EncodeNumber(id));
-    }
-    if (mark == Mark::kUnsettled) batch.Put(KeyOf(kUnsettledPrefix, id), "");
-    if (mark == Mark::kSettled) batch.Delete(KeyOf(kUnsettledPrefix, id));
-    added_count += (after ? 1 : 0) - (before ? 1 : 0);
-    added_bytes += (after ? after->length() : 0) - (before ? before->length() : 0);
-  }
-  if (added_count != 0) batch.Merge(kCountKey, EncodeNumber(added_count));
-  if (added_bytes != 0) batch.Merge(kBytesKey, EncodeNumber(added_bytes));
-  if (highest_id > highest_id_) batch.Merge(kHighestIdKey, EncodeNumber(highest_id));
-  if (highest_stamp > highest_stamp_) batch.Merge(kHighestStampKey, EncodeNumber(highest_stamp));
-  database_->Write(batch, durability);
+    if (added_count != 0) batch.Merge(kCountKey, EncodeNumber(added_count));
+    if (added_bytes != 0) batch.Merge(kBytesKey, EncodeNumber(added_bytes));
+    if (highest_id > highest_id_) batch.Merge(kHighestIdKey, EncodeNumber(highest_id));
+    if (highest_stamp > highest_stamp_) batch.Merge(kHighestStampKey, EncodeNumber(highest_stamp));
+  };
+  database_->Write(fill, durability);
   Raise(highest_id_, highest_id);
   Raise(highest_stamp_, highest_stamp);
   replica_count_ += added_count;
@@ -282,9 +425,7 @@ bool ReplicaIndex::LoadNote(std::string_view name, google::protobuf::MessageLite
 
 void ReplicaIndex::StoreNote(std::string_view name, const google::protobuf::MessageLite& note,
                              Durability durability) {
-  rocksdb::WriteBatch batch;
-  batch.Put(kNotePrefix + std::string(name), note.SerializeAsString());
-  database_->Write(batch, durability);
+  database_->PutNowOrLater(kNotePrefix + std::string(name), note.SerializeAsString(), durability);
 }
 
 }  // namespace howdah::datanode

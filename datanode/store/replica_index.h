@@ -43,7 +43,14 @@ class ReplicaIndex {
   ReplicaIndex(const std::string& folder, bool create);
   ~ReplicaIndex();
 
-  // All or nothing. No two threads may change one replica at once.
+  // From the time that a change or the start has met a full disk, it can only be read.
+  bool is_full() const;
+  // Takes changes again if it was full and there is room now, and returns whether that was so. If this
+  // throws, the index is of no further use.
+  bool Resume();
+
+  // All or nothing. No two threads may change one replica at once. Throws kNoSpace, with no effect, if it is
+  // full; after any other error, such as a failed sync, it is of no further use.
   void Apply(std::span<const Change> changes, Durability durability);
 
   // A damaged record reads as that of a corrupt replica with stamp 0, and a damaged value as empty.
@@ -63,6 +70,7 @@ class ReplicaIndex {
 
   // Small records about the volume itself. Returns whether there is one.
   bool LoadNote(std::string_view name, google::protobuf::MessageLite& note) const;
+  // While the index is full, the note waits in memory. It is then the first thing to be written.
   void StoreNote(std::string_view name, const google::protobuf::MessageLite& note, Durability durability);
 
  private:

@@ -109,6 +109,10 @@ OpenReplica ReplicaStore::Open(BlockId id, uint64_t stamp, uint64_t needed_lengt
   if (writing && record.in_files() && record.stamp() == writing->stamp &&
       writing->visible.length > extent.length) {
     extent = writing->visible;
+  } else if (!writing && record.in_files() && record.state() == proto::REPLICA_AWAITING_RECOVERY &&
+             stored->volume->index().IsUnsettled(id) && !claims_.FindWriting(id)) {
+    // On a full disk the record cannot catch up with what was acknowledged.
+    extent = FindIntactExtent(*stored->volume, id, record);
   }
   try {
     return OpenReplica::Open(*stored->volume, id, std::move(stored->entry), extent);
@@ -180,11 +184,37 @@ void ReplicaStore::Delete(std::span<const Deletion> orders) {
       }
       volume->Erase(doomed);
     } catch (const Error& error) {
+      if (error.code() == ErrorCode::kNoSpace) {
+        // The NameNode repeats its order as soon as it hears that they are still here, so that has to wait.
+        const std::lock_guard lock(undeleted_mutex_);
+        for (const auto& [id, stamp] : stamps) undeleted_[volume.get()].insert(id);
+        continue;
+      }
       log::Warning("cannot delete replicas in {}: {}; check its disk", volume->folder().path(), error.what());
     }
     // The NameNode may expect the replica on any volume.
     for (const auto& [id, stamp] : stamps) Announce(*volume, id);
   }
+}
+
+void ReplicaStore::Tend(Volume& volume) {
+  volume.Probe();
+  if (volume.Resume()) SettleIdle(volume);
+  if (volume.index().is_full()) return;
+  const std::lock_guard lock(undeleted_mutex_);
+  for (const BlockId id : std::exchange(undeleted_[&volume], {})) Announce(volume, id);
+}
+
+void ReplicaStore::SettleIdle(Volume& volume) try {
+  for (const BlockId id : volume.index().ListUnsettled()) {
+    const std::optional<Claim> claim = claims_.TryTake(id);
+    if (!claim || !volume.index().IsUnsettled(id)) continue;
+    Settle(volume, id);
+    Announce(volume, id);
+  }
+} catch (const Error& error) {
+  log::Warning("cannot put away the unfinished replicas in {}: {}; check its disk for space and errors",
+               volume.folder().path(), error.what());
 }
 
 void ReplicaStore::Erase(const Claim& claim, Volume& volume) {
@@ -197,6 +227,7 @@ void ReplicaStore::Erase(const Claim& claim, Volume& volume) {
 
 std::optional<StoredReplica> ReplicaStore::FindSettled(const Claim& claim) {
   std::optional<StoredReplica> replica = Find(claim.id());
+  if (replica && replica->entry.record.in_files()) replica->volume->RefuseNewer(claim.id());
   if (!replica || !replica->volume->index().IsUnsettled(claim.id())) return replica;
   Settle(*replica->volume, claim.id());
   return Find(claim.id());
@@ -225,6 +256,7 @@ void ReplicaStore::Condemn(BlockId id, const ReplicaRecord& seen, std::string_vi
 }
 
 void ReplicaStore::Condemn(const Claim& claim, const StoredReplica& replica, std::string_view reason) {
+  replica.volume->RefuseNewer(claim.id());
   log::Warning(
       "the replica of block {} in {} is corrupt: {}; it will be replaced. If this repeats, replace the disk",
       claim.id(), replica.volume->folder().path(), reason);

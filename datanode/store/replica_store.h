@@ -3,8 +3,10 @@
 
 #include <atomic>
 #include <functional>
+#include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -48,6 +50,9 @@ class ReplicaStore {
   // Spares replicas with a newer stamp. One that is being written goes once its writer has noticed.
   void Delete(std::span<const Deletion> orders);
 
+  // Call it now and again. Notices a volume that has vanished, and one that was full and has room again.
+  void Tend(Volume& volume);
+
   // Whether a replica of this block may have been here and be gone, or be on a volume that is out of service.
   bool MayHaveLost(BlockId id) const;
 
@@ -69,12 +74,15 @@ class ReplicaStore {
   std::optional<StoredReplica> Find(BlockId id);
   bool DropIfDuplicate(Volume& volume, BlockId id);
   void NoteLoss(BlockId id);
+  void SettleIdle(Volume& volume);
 
   VolumeSet volumes_;
   Claims claims_;
   std::atomic<BlockId> highest_lost_id_ = 0;
   std::mutex listener_mutex_;
   Listener listener_;
+  std::mutex undeleted_mutex_;
+  std::map<Volume*, std::set<BlockId>> undeleted_;  // For lack of space.
 };
 
 proto::ReplicaReport ReportOf(BlockId id, proto::ReplicaState state, uint64_t stamp, uint64_t length);

@@ -18,13 +18,15 @@ namespace howdah::datanode {
 namespace {
 
 constexpr int kLayout = 1;
+constexpr uint32_t kHighestLikelyLayout = 255;  // Any above it is damage.
+constexpr std::string_view kChecksumsMagic = "HCRC";
 constexpr uint64_t kKeptForIndex = 16 << 20;
 // Neighbouring ids share a folder, so that a small volume has few.
 constexpr uint64_t kIdsPerRun = 256;
 constexpr uint64_t kFolderCount = 4096;
 
 std::string ChecksumsHeader(const transfer::ChunkChecksums& kind) {
-  std::string header = "HCRC";
+  std::string header(kChecksumsMagic);
   header.resize(kChecksumsOffset);
   transfer::StoreBigEndian<uint32_t>(&header[4], kLayout);
   transfer::StoreBigEndian<uint32_t>(&header[8], kind.type());
@@ -66,7 +68,8 @@ proto::StorageReport Volume::Report() const {
   const auto less = [](uint64_t bytes, uint64_t kept) { return bytes - std::min(bytes, kept); };
   report.set_reserved(reserved_);
   report.set_capacity(less(disk.f_blocks * disk.f_frsize, reserved_));
-  report.set_remaining(less(less(disk.f_bavail * disk.f_frsize, reserved_), kKeptForIndex));
+  const uint64_t free = index_.is_full() ? 0 : disk.f_bavail * disk.f_frsize;
+  report.set_remaining(less(less(free, reserved_), kKeptForIndex));
   report.set_used(index_.replica_bytes());
   report.set_replica_count(index_.replica_count());
   return report;
@@ -88,8 +91,19 @@ void Volume::CheckSpace() const {
                           folder_.path(), HumanBytes(kKeptForIndex), HumanBytes(reserved_)));
 }
 
+bool Volume::Resume() try { return in_service_ && index_.Resume(); } catch (const std::exception& error) {
+  Retire(error.what());
+  return false;
+}
+
 void Volume::Commit(std::span<const ReplicaIndex::Change> changes, Durability durability) {
-  SyncOrRetire([&] { index_.Apply(changes, durability); });
+  CheckInService();
+  try {
+    index_.Apply(changes, durability);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kNoSpace) Retire(error.what());
+    throw;
+  }
 }
 
 void Volume::Rewrite(BlockId id, const ReplicaIndex::Entry& entry, const ReplicaRecord& after) {
@@ -142,11 +156,29 @@ std::string Volume::DataPath(BlockId id) const { return fmt::format("{}/{}.data"
 
 std::string Volume::ChecksumsPath(BlockId id) const { return fmt::format("{}/{}.crc", FolderOf(id), id); }
 
+// Readers do not ask: they verify the bytes, and a flipped bit in the header should cost them nothing.
+void Volume::RefuseNewer(BlockId id) const {
+  std::string header(kChecksumsOffset, '\0');
+  try {
+    File::Open(ChecksumsPath(id), O_RDONLY).ReadAt(0, header);
+  } catch (const Error&) {
+    return;  // The caller knows what to do about a file that is missing or cannot be read.
+  }
+  const auto version = transfer::LoadBigEndian<uint32_t>(&header[4]);
+  if (!header.starts_with(kChecksumsMagic) || version <= kLayout || version > kHighestLikelyLayout) return;
+  throw Error(
+      ErrorCode::kUnsupported,
+      fmt::format("{} was written by a newer version of Howdah; run that version", ChecksumsPath(id)));
+}
+
 WritableFiles Volume::OpenForWriting(BlockId id, const transfer::ChunkChecksums& kind) {
   {
     const std::lock_guard lock(creating_folder_);
-    if (mkdir(FolderOf(id).c_str(), 0700) == 0)
+    if (const std::string folder = FolderOf(id); mkdir(folder.c_str(), 0700) == 0) {
       SyncOrRetire([&] { SyncFolder(folder_.path() + "/replicas"); });
+    } else if (errno != EEXIST) {
+      ThrowErrno("create", folder);
+    }
   }
   const std::string path = DataPath(id);
   WritableFiles files{.data = File::Open(path, O_RDWR | O_CREAT),

@@ -1,5 +1,5 @@
 // One folder of replicas, usually a disk. Every sync goes through here, and the first that fails takes the
-// volume out of service until the DataNode restarts. Threads may share one.
+// volume out of service until the DataNode restarts. A full disk does not. Threads may share one.
 #pragma once
 
 #include <atomic>
@@ -61,6 +61,10 @@ class Volume {
   // Throws kNoSpace when so little is left that the index might be unable to record a deletion.
   void CheckSpace() const;
 
+  // As the index's.
+  bool Resume();
+
+  // These throw kNoSpace while the index is full.
   void Commit(std::span<const ReplicaIndex::Change> changes, Durability durability);
   void Commit(const ReplicaIndex::Change& change, Durability durability) { Commit({&change, 1}, durability); }
   // Changes only the record, on disk.
@@ -73,6 +77,8 @@ class Volume {
 
   std::string DataPath(BlockId id) const;
   std::string ChecksumsPath(BlockId id) const;
+  // Throws kUnsupported if the checksums are from a newer version. Call it before changing a replica.
+  void RefuseNewer(BlockId id) const;
   // Opens the files, and creates those that are missing. The replica must be marked unsettled, on disk.
   WritableFiles OpenForWriting(BlockId id, const transfer::ChunkChecksums& kind);
   // Throws kNotFound for a missing file, and kCorrupt for one that is shorter than `extent` needs.

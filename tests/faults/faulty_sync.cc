@@ -1,6 +1,6 @@
 // A library for LD_PRELOAD, with which a test spoils the syncs of running processes. While the file that
-// FAULTY_SYNC names exists, it holds "skip PATTERN" or "fail PATTERN". A sync of a path that matches the
-// pattern then does nothing, and reports success or EIO.
+// FAULTY_SYNC names exists, it holds "skip PATTERN", "fail PATTERN" or "full PATTERN". A sync of a path that
+// matches the pattern then does nothing, and reports success, EIO or ENOSPC.
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <sys/syscall.h>
@@ -38,7 +38,7 @@ int Sync(int call, int descriptor) {
   if (order.empty() || !Matches(descriptor, order.substr(order.find(' ') + 1)))
     return static_cast<int>(syscall(call, descriptor));
   if (order.starts_with("skip")) return 0;
-  errno = EIO;
+  errno = order.starts_with("full") ? ENOSPC : EIO;
   return -1;
 }
 

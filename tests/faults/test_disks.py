@@ -11,6 +11,7 @@ import pytest
 from tests.faults.test_checkpoints import NAMENODE, SECONDARY, await_edits, make_folders, save
 from tests.faults.test_edit_log import mkdirs_until_failure
 from tests.harness.cluster import Cluster, ClusterFactory
+from tests.harness.driver import Driver
 from tests.harness.dumps import checkpoints_of, names_in_store
 from tests.harness.faulty_sync import FaultySync
 from tests.harness.health import QUICK_DEATH, await_holders, holders
@@ -18,6 +19,7 @@ from tests.harness.lone_namenode import LoneNameNode
 from tests.harness.powercut import Disk
 from tests.harness.programs import HOWDAH, run
 from tests.harness.waiting import wait_until
+from tests.jobs.faulty import FaultyJob
 from tests.jobs.places import Place
 
 LARGE = random.Random(1).randbytes(300_000)
@@ -210,12 +212,20 @@ def test_a_datanode_whose_sync_fails_acknowledges_nothing(
 ) -> None:
     cluster = new_cluster(1)
     cluster.write("/before", LARGE)
-    for files, data in [(".data", LARGE), (".crc", LARGE), (".log", SMALL)]:
-        faulty_sync.fail(f"*/datanode1/*{files}")
+    for fail, files, data in [
+        (faulty_sync.fail, ".data", LARGE),
+        (faulty_sync.fail, ".crc", LARGE),
+        (faulty_sync.fail, ".log", SMALL),
+        # These are failed syncs too, and no mere lack of space.
+        (faulty_sync.fail_for_space, ".data", LARGE),
+        (faulty_sync.fail_for_space, ".log", SMALL),
+    ]:
+        earlier = len(cluster.log("datanode1"))
+        fail(f"*/datanode1/*{files}")
         result = cluster.dfs(*NO_RETRY, "-put", "-", "/refused", stdin=data, check=False)
         assert result.status != 0
         assert not cluster.exists("/refused")
-        lines = cluster.log("datanode1").splitlines()
+        lines = cluster.log("datanode1")[earlier:].splitlines()
         assert any("out of service" in line and files in line for line in lines), lines
         faulty_sync.mend()
         cluster.restart("datanode1")
@@ -231,37 +241,51 @@ def test_a_datanode_whose_sync_fails_acknowledges_nothing(
     assert cluster.read("/small") == SMALL
 
 
-def test_a_datanode_with_no_block_free_serves_reads_and_loses_nothing(
-    new_cluster: ClusterFactory, disk: Disk, scratch: Path
+@pytest.mark.parametrize("is_restarted", [False, True], ids=["running", "restarted"])
+def test_a_datanode_with_no_block_free_serves_reads_and_resumes(
+    new_cluster: ClusterFactory, disk: Disk, scratch: Path, is_restarted: bool
 ) -> None:
-    cluster = new_cluster(1)
+    cluster = new_cluster(1, {"dfs.heartbeat.interval": "100ms"})
     on_the_disk = {"dfs.datanode.data.dir": str(disk.folder / "data")}
-    cluster.stop("datanode1")
-    cluster.start("datanode1", settings=on_the_disk)
+
+    def kill_and_start() -> None:
+        cluster.kill("datanode1")
+        cluster.start("datanode1", settings=on_the_disk)
+
+    kill_and_start()
+    cluster.write("/doomed", LARGE)
     cluster.write("/large", LARGE)
     cluster.write("/small", SMALL)
     (scratch / "many").mkdir()
     for number in range(300):
         (scratch / f"many/{number}").write_bytes(b"x")
     cluster.dfs("-put", scratch / "many", "/many")
-    disk.fill()
-    for data in (SMALL, LARGE):
-        result = cluster.dfs(*NO_RETRY, "-put", "-", "/refused", stdin=data, check=False)
-        assert (result.status, "space" in result.stderr) == (1, True), result.stderr
-    assert cluster.read("/{large,small}") == LARGE + SMALL
+    with Driver() as driver:
+        # Flushed and never synced, so that its record knows nothing of these bytes.
+        flushed = LARGE[:100_001]
+        driver.create(f"{cluster.uri}/open", flushed, "flush")
+        disk.fill()
+        for data in (SMALL, LARGE):
+            result = cluster.dfs(*NO_RETRY, "-put", "-", "/refused", stdin=data, check=False)
+            assert (result.status, "space" in result.stderr) == (1, True), result.stderr
+        # The index has to record these.
+        cluster.dfs("-rm", "-r", "-skipTrash", "/many")
+        warning = f"no space is left for the replica index {disk.folder}/data/index"
+        wait_until(lambda: warning in cluster.log("datanode1"), "the index to meet the full disk")
+        cluster.dfs("-rm", "-skipTrash", "/doomed")
+        if is_restarted:
+            kill_and_start()
+    if not is_restarted:
+        wait_until(lambda: "cannot put away" in cluster.log("datanode1"), "the writer's end to be noticed")
+    everything = LARGE + flushed + SMALL
+    assert cluster.read("/{large,open,small}") == everything
 
-    # The index has to record these.
-    cluster.dfs("-rm", "-r", "-skipTrash", "/many")
-    wait_until(lambda: "out of service" in cluster.log("datanode1"), "the index to meet the full disk")
-    assert f"{disk.folder}/data/index/" in cluster.log("datanode1")
-    cluster.kill("datanode1")
-    error = cluster.start("datanode1", settings=on_the_disk, check=False).stderr
-    assert "No space left" in error
-    assert f"{disk.folder}/data/" in error
     disk.free()
-    cluster.start("datanode1", settings=on_the_disk)
-    assert cluster.read("/{large,small}") == LARGE + SMALL
-    cluster.write("/after", SMALL)
+    wait_until(lambda: len(list(disk.folder.glob("data/replicas/*/*.data"))) == 2, "the deletions")
+    wait_until(lambda: cluster.dfs("-put", "-", "/then", stdin=SMALL, check=False).status == 0, "a write")
+    assert "out of service" not in cluster.log("datanode1")
+    kill_and_start()
+    assert cluster.read("/{large,open,small,then}") == everything + SMALL
 
 
 @pytest.mark.parametrize("files", ["replicas/*/*.data", "replicas/*/*.crc", "index/*.sst"])
@@ -290,3 +314,25 @@ def test_a_job_whose_spills_do_not_fit_names_the_file(scratch: Path, disk: Disk)
     error = place.fail("terasort", settings)
     assert "No space left" in error
     assert str(disk.folder / "spills") in error
+
+
+@pytest.mark.parametrize("attempts", [1, 2])
+def test_a_spill_that_is_damaged_before_its_merge_fails_the_attempt(scratch: Path, attempts: int) -> None:
+    settings = {
+        "mapreduce.task.io.sort.mb": "1",
+        "mapreduce.task.io.sort.factor": "1",
+        "mapreduce.map.maxattempts": str(attempts),
+    }
+    job = FaultyJob(Place(scratch / "job"), scratch, ["emit 60000\nhold"], settings)
+    with job.running() as submitter:
+        job.await_one("held-map0")
+        (spills,) = scratch.glob("spills/**/*.spills")
+        flip(spills, 0.3)
+        if attempts == 1:
+            (job.markers / "go").touch()
+            assert submitter.wait(120) != 0
+            assert f"{spills.name} is damaged" in (scratch / "stderr").read_text()
+        else:
+            job.finish()
+            job.verify(1, 60000)
+    assert len(job.announced("ran-map0")) == attempts

@@ -20,5 +20,8 @@ class FaultySync:
     def fail(self, pattern: str) -> None:
         self._order.write_text(f"fail {pattern}")
 
+    def fail_for_space(self, pattern: str) -> None:
+        self._order.write_text(f"full {pattern}")
+
     def mend(self) -> None:
         self._order.unlink()
