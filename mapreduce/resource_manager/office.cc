@@ -2,6 +2,7 @@
 
 #include "common/error.h"
 #include "common/log.h"
+#include "mapreduce/resource_manager/stored_state.h"
 
 namespace howdah::mapreduce {
 namespace {
@@ -12,7 +13,7 @@ constexpr int kMissesBeforeResigning = 50;
 
 Office::Office(const ManagerSettings& settings, const std::string& id, const Endpoint& address,
                const auth::ClusterKey& key)
-    : settings_(settings), store_(settings.config) {
+    : settings_(settings), key_(key), store_(settings.config) {
   if (id.empty()) {
     term_ = 0;
     return;
@@ -70,8 +71,8 @@ void Office::Tick() {
 
 void Office::Begin(uint64_t term) {
   try {
-    store_.TakeOver(known_epoch_, term);
-    auto tenure = std::make_unique<Tenure>(settings_, store_);
+    store_.TakeOver(known_epoch_, term, StoredState::Check);
+    auto tenure = std::make_unique<Tenure>(settings_, store_, key_);
     const std::lock_guard lock(mutex_);
     if (term_ != term) return;
     tenure_ = std::move(tenure);
@@ -79,6 +80,7 @@ void Office::Begin(uint64_t term) {
     obstacle_.clear();
     log::Info("this ResourceManager is active, in epoch {}", store_.epoch());
   } catch (const Error& error) {
+    if (error.code() == ErrorCode::kUnsupported) throw;  // Waiting would not help.
     const std::string obstacle =
         std::string("the ResourceManager cannot open the state of jobs: ") + error.what();
     // If the obstacle is ours alone, another may fare better.

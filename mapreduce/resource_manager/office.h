@@ -29,6 +29,7 @@ class Office {
   void End();
 
   const ManagerSettings& settings_;
+  const auth::ClusterKey key_;
   StateStore store_;
   uint64_t known_epoch_ = 0;
   uint64_t tenure_term_ = 0;

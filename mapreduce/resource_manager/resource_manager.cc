@@ -5,7 +5,6 @@
 
 #include "common/audit.h"
 #include "common/auth/kerberos.h"
-#include "common/auth/random.h"
 #include "common/error.h"
 #include "common/log.h"
 #include "common/metrics/monitor.h"
@@ -17,6 +16,7 @@
 #include "mapreduce/daemons.h"
 #include "mapreduce/resource_manager/addresses.h"
 #include "mapreduce/resource_manager/attempt_token.h"
+#include "mapreduce/resource_manager/launch_secrets.h"
 #include "mapreduce/resource_manager/monitoring.h"
 #include "mapreduce/resource_manager/office.h"
 #include "mapreduce/resource_manager/token_desk.h"
@@ -154,8 +154,7 @@ class ResourceManager {
     desk_.IssueToJob(
         JobOf(request.application()), reply, [this, request, reply](const DelegationToken& token) {
           pb::Submission submission = request;
-          submission.mutable_launch()->set_delegation_token(token.bytes);
-          submission.mutable_launch()->set_password(auth::RandomId());
+          SetSecrets(*submission.mutable_launch(), token.bytes);
           bool is_new = false;
           office_.Serve([&](Tables& tables) { is_new = tables.applications().Submit(submission, reply); });
           return is_new;

@@ -54,7 +54,7 @@ StateStore::Owner StateStore::LatestOwner() {
   return latest;
 }
 
-void StateStore::TakeOver(uint64_t known_epoch, uint64_t term) {
+void StateStore::TakeOver(uint64_t known_epoch, uint64_t term, const Visitor& check) {
   file_system_->CreateFolders(root_.parent(), 0755);
   file_system_->CreateFolders(root_, 0700);
   // A record says as whom a job runs, so nobody else may have been able to write one.
@@ -69,32 +69,53 @@ void StateStore::TakeOver(uint64_t known_epoch, uint64_t term) {
   if (term != 0 && before.term > term) {
     throw Error(ErrorCode::kAlreadyExists, "a ResourceManager that was elected later has the state of jobs");
   }
+  const auto refuse_unless_alone = [&](Owner owner) {
+    const auto is_other = [&](const FileStatus& entry) {
+      return entry.path.name() != FolderOf(owner).name();
+    };
+    if (std::ranges::none_of(file_system_->List(root_), is_other)) return;
+    if (owner.epoch != 0) file_system_->Delete(FolderOf(owner), /*recursive=*/false);
+    throw Error(ErrorCode::kRetriable, Printable(root_.ToString()) + " holds something else already");
+  };
+  if (before.epoch == 0) {
+    refuse_unless_alone(before);
+  } else {
+    for (const FileStatus& entry : file_system_->List(FolderOf(before))) {
+      if (const std::string record = Read(entry); !record.empty())
+        check(std::string(entry.path.name()), record);
+    }
+  }
   const auto now_ms = static_cast<uint64_t>(Clock::System().WallMs());
   self_ = {std::max({before.epoch + 1, known_epoch + 1, now_ms}), term};
   if (before.epoch == 0) file_system_->CreateFolders(FolderOf(before), 0700);
   file_system_->Rename(FolderOf(before), FolderOf(self_));
   // A rival who also found no folder has made one of its own meanwhile.
-  if (before.epoch == 0 && file_system_->List(root_).size() > 1) {
-    file_system_->Delete(FolderOf(self_), /*recursive=*/false);
-    throw Error(ErrorCode::kRetriable, Printable(root_.ToString()) + " holds something else already");
-  }
+  if (before.epoch == 0) refuse_unless_alone(self_);
 }
 
 bool StateStore::HasSuccessor() { return file_system_->Stat(root_) && LatestOwner().epoch > self_.epoch; }
 
 bool StateStore::IsOurs() { return file_system_->Stat(FolderOf(self_)).has_value(); }
 
+std::string StateStore::Read(const FileStatus& entry) try {
+  if (entry.path.name() == kUnfinished) return "";
+  std::string record = file_system_->GetAttributes(entry.path)[std::string(kAttribute)];
+  if (record.empty() && entry.length > 0) {
+    record.resize(entry.length);
+    file_system_->Open(entry.path)->ReadAt(0, record);
+  }
+  return record;
+} catch (const Error& error) {
+  const bool is_removed = error.code() == ErrorCode::kNotFound && !file_system_->Stat(entry.path) &&
+                          file_system_->Stat(entry.path.parent());
+  if (!is_removed) throw;
+  return "";
+}
+
 std::map<std::string, std::string> StateStore::ReadAll() {
   std::map<std::string, std::string> records;
   for (const FileStatus& entry : file_system_->List(FolderOf(self_))) {
-    std::string record;
-    if (entry.path.name() != kUnfinished) {
-      record = file_system_->GetAttributes(entry.path)[std::string(kAttribute)];
-      if (record.empty() && entry.length > 0) {
-        record.resize(entry.length);
-        file_system_->Open(entry.path)->ReadAt(0, record);
-      }
-    }
+    std::string record = Read(entry);
     if (record.empty()) {
       file_system_->Delete(entry.path, false);  // Its writer died in the middle.
     } else {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 
@@ -15,12 +16,14 @@ namespace howdah::mapreduce {
 // and needs no DataNode. A record that is too large for that is the file's content instead.
 class StateStore {
  public:
+  using Visitor = std::function<void(const std::string& name, const std::string& record)>;
+
   explicit StateStore(const Config& config);
 
   // Takes the folder over, or creates it, with an epoch above `known_epoch` and above its own. Epochs are
   // also times in milliseconds. Throws kAlreadyExists if its owner has a later `term` of election. Without HA
-  // the term is 0.
-  void TakeOver(uint64_t known_epoch, uint64_t term);
+  // the term is 0. `check` sees each record first, and if it throws the folder stays as it is.
+  void TakeOver(uint64_t known_epoch, uint64_t term, const Visitor& check);
   uint64_t epoch() const { return self_.epoch; }
   // Whether nobody has taken the folder since.
   bool IsOurs();
@@ -39,6 +42,8 @@ class StateStore {
 
   Path FolderOf(Owner owner) const;
   Owner LatestOwner();
+  // Empty if its writer died in the middle, or it has been removed.
+  std::string Read(const FileStatus& entry);
 
   Path root_;
   size_t largest_attribute_;

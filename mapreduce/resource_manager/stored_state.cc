@@ -6,6 +6,7 @@
 
 #include "common/error.h"
 #include "common/text.h"
+#include "mapreduce/resource_manager/launch_secrets.h"
 
 namespace howdah::mapreduce {
 namespace {
@@ -14,23 +15,35 @@ constexpr uint32_t kStateFormat = 1;
 constexpr const char* kNodesRecord = "nodes";
 
 template <typename Message>
-void ParseRecord(const std::string& name, const std::string& record, Message& message) {
-  if (message.ParseFromString(record) && message.version() == kStateFormat) return;
+Message ParseRecord(const std::string& name, const std::string& record) {
+  Message message;
+  if (message.ParseFromString(record) && message.version() == kStateFormat) return message;
+  // The version comes first, so it is known even if the rest cannot be parsed.
+  const bool is_newer = message.version() > kStateFormat;
   throw Error(
-      ErrorCode::kCorrupt,
-      fmt::format("the record {} in the ResourceManager's state folder is damaged or not of format {}; "
-                  "run the version that wrote it, or delete it",
-                  Quoted(name), kStateFormat));
+      is_newer ? ErrorCode::kUnsupported : ErrorCode::kCorrupt,
+      fmt::format("the record {} in the ResourceManager's state folder is {}", Quoted(name),
+                  is_newer ? "from a newer version of Howdah; run that version" : "damaged; delete it"));
 }
 
 }  // namespace
 
-StoredState::StoredState(StateStore& store) {
+void StoredState::Check(const std::string& name, const std::string& record) {
+  if (name == kNodesRecord) {
+    ParseRecord<pb::StoredNodes>(name, record);
+  } else {
+    ParseRecord<pb::StoredApplication>(name, record);
+  }
+}
+
+StoredState::StoredState(StateStore& store, const auth::ClusterKey& key) {
   for (const auto& [name, record] : store.ReadAll()) {
     if (name == kNodesRecord) {
-      ParseRecord(name, record, nodes);
+      nodes = ParseRecord<pb::StoredNodes>(name, record);
     } else {
-      ParseRecord(name, record, applications.emplace_back());
+      auto& application = applications.emplace_back(ParseRecord<pb::StoredApplication>(name, record));
+      if (application.has_submission())
+        RestoreSecrets(*application.mutable_submission()->mutable_launch(), key);
     }
   }
   std::ranges::stable_sort(applications, {},
@@ -39,6 +52,7 @@ StoredState::StoredState(StateStore& store) {
 
 void Store(StateWriter& writer, pb::StoredApplication application, std::function<void()> then) {
   application.set_version(kStateFormat);
+  if (application.has_submission()) StripSecrets(*application.mutable_submission()->mutable_launch());
   writer.Put(application.status().application(), application.SerializeAsString(), std::move(then));
 }
 

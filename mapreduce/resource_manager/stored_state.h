@@ -1,14 +1,17 @@
 // The ResourceManager's records, as messages.
 #pragma once
 
+#include "common/auth/cluster_key.h"
 #include "mapreduce/proto/manager_state.pb.h"
 #include "mapreduce/resource_manager/state_writer.h"
 
 namespace howdah::mapreduce {
 
 struct StoredState {
-  // Throws kCorrupt for a record of another format, rather than forget a job.
-  explicit StoredState(StateStore& store);
+  // These throw kUnsupported for a record from a newer version and kCorrupt for a damaged one, rather than
+  // forget a job.
+  StoredState(StateStore& store, const auth::ClusterKey& key);
+  static void Check(const std::string& name, const std::string& record);
 
   std::vector<pb::StoredApplication> applications;  // In the order of their submission.
   pb::StoredNodes nodes;

@@ -12,11 +12,11 @@ constexpr uint64_t kTicksBetweenChecks = 20;
 
 }  // namespace
 
-Tenure::Tenure(const ManagerSettings& settings, StateStore& store)
+Tenure::Tenure(const ManagerSettings& settings, StateStore& store, const auth::ClusterKey& key)
     : epoch_(store.epoch()),
       writer_(store, [this](const auto& action) { Execute(action); }),
       keeper_(settings.config, [this](const auto& action) { Execute(action); }) {
-  StoredState stored(store);
+  StoredState stored(store, key);
   const std::lock_guard lock(mutex_);
   racks_.emplace(settings.config,
                  [this](Racks racks) { Execute([&] { tables_->SetRacks(std::move(racks)); }); });

@@ -13,7 +13,7 @@ namespace howdah::mapreduce {
 class Tenure {
  public:
   // `store` has been taken over, and must outlive the tenure.
-  Tenure(const ManagerSettings& settings, StateStore& store);
+  Tenure(const ManagerSettings& settings, StateStore& store, const auth::ClusterKey& key);
   ~Tenure() { Close(); }
 
   // Calls `action`, then schedules. Throws kStandby while we cannot be sure of being active.

@@ -5,7 +5,6 @@ import json
 import re
 import shutil
 import struct
-import subprocess
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -16,8 +15,8 @@ import pytest
 from tests.formats.sample import CONTENT, SAMPLES, SETTINGS, unpack
 from tests.harness.cluster import Cluster, ClusterFactory
 from tests.harness.driver import Driver
-from tests.harness.programs import BUILD, HOWDAH, RunOptions, clean_environment, run
-from tests.harness.waiting import wait_until
+from tests.harness.lone_namenode import LoneNameNode
+from tests.harness.programs import BUILD, RunOptions, run
 from tests.harness.web import Web, fetch
 
 ARCHIVES = sorted(SAMPLES.glob("*.tar.xz"))
@@ -188,10 +187,30 @@ def test_a_folder_from_a_newer_version_is_refused_untouched(
     assert [path for path in before | after if before.get(path, 0) != after.get(path, 0)] == []
 
 
-def stored_records(cluster: Cluster) -> list[str]:
-    """Without the paths: a ResourceManager renames the folder before it reads them."""
-    lines = cluster.dfs("-getfattr", "-R", "-d", "-e", "hex", "/system/resourcemanager").text.splitlines()
-    return [line for line in lines if line.startswith("user.")]
+@pytest.mark.parametrize("change", [newer_segment, newer_edit])
+def test_a_newer_segment_is_refused_untouched_even_if_it_is_not_the_last(
+    change: Callable[[bytes], bytes], scratch: Path
+) -> None:
+    with LoneNameNode(scratch) as namenode:
+        namenode.settings["howdah.namenode.log.segment.size"] = "64k"
+        namenode.format()
+        namenode.start()
+        # Into a second segment, but not so far that the store is flushed.
+        for round_number in range(100):
+            if len(list(namenode.data.glob("log/*.log"))) > 1:
+                break
+            namenode.dfs("-mkdir", *(f"/{round_number}-{n}-{'x' * 200}" for n in range(10)))
+        namenode.kill()
+        first, _ = sorted(namenode.data.glob("log/*.log"))
+        first.write_bytes(change(first.read_bytes()))
+        before = bytes_in(namenode.data)
+        assert "newer version" in namenode.refusal()
+        assert bytes_in(namenode.data) == before
+
+
+def stored_state(cluster: Cluster) -> str:
+    listing = cluster.dfs("-ls", "-R", "/system/resourcemanager").text
+    return listing + cluster.dfs("-getfattr", "-R", "-d", "-e", "hex", "/system/resourcemanager").text
 
 
 def test_job_records_from_a_newer_version_are_refused_and_kept(
@@ -212,14 +231,11 @@ def test_job_records_from_a_newer_version_are_refused_and_kept(
     cluster.dfs(
         "-setfattr", "-n", "user.howdah.record", "-v", "0x0802", "/system/resourcemanager/*/application_*"
     )
-    before = stored_records(cluster)
+    # A record whose writer died, which a ResourceManager that takes over deletes.
+    (folder,) = cluster.names_in("/system/resourcemanager")
+    cluster.dfs("-touchz", f"/system/resourcemanager/{folder}/application_0")
+    before = stored_state(cluster)
     assert "user.howdah.record=0x0802" in before
-    # It keeps trying, so its start would not return for a minute.
-    start = [HOWDAH, "cluster", "start", "--dir", cluster.folder, "resourcemanager1"]
-    with subprocess.Popen([str(word) for word in start], env=clean_environment()) as starter:
-        try:
-            wait_until(lambda: "not of format 1" in cluster.log("resourcemanager1"), "the refusal")
-        finally:
-            starter.kill()
-    cluster.stop("resourcemanager1")
-    assert stored_records(cluster) == before
+    result = cluster.start("resourcemanager1", check=False)
+    assert (result.status != 0, "newer version" in result.stderr) == (True, True), result.stderr
+    assert stored_state(cluster) == before
