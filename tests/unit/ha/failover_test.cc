@@ -289,6 +289,41 @@ TEST_CASE_METHOD(Trio, "the leader serves without ZooKeeper, and its lost data i
   Heal();
 }
 
+TEST_CASE_METHOD(Trio, "a znode from a newer version is never overwritten") {
+  const std::string newer = "version=2\nepoch=1\n";
+  Znode znode(zookeeper.address.ToString(), auth::ClusterKey("key"), std::chrono::seconds(30));
+  const auto make_newer = [&](const std::string& path) {
+    const Znode::Value older = znode.Read(path);
+    REQUIRE(znode.Swap(path, older, newer));
+    return older.value_or("");
+  };
+
+  Heal();
+  CrashAll();
+  const std::string of_log = znode.PathFor("test", "cluster");
+  std::string older = make_newer(of_log);
+  for (const auto& node : nodes) node->Start();
+  for (const size_t index : {0, 1}) AwaitProblem(index, "newer version");
+  REQUIRE(znode.Swap(of_log, newer, older));
+  Heal();
+
+  std::atomic<bool> leads = false;
+  const Election election({.zookeeper = zookeeper.address.ToString(),
+                           .group = "plain",
+                           .name = "only",
+                           .address = {"127.0.0.1", 0},
+                           .key = auth::ClusterKey("key"),
+                           .timing = kTiming,
+                           .on_elected = [&](uint64_t) { leads = true; },
+                           .on_deposed = [&] { leads = false; }});
+  REQUIRE(Eventually([&] { return leads.load(); }));
+  const std::string of_election = znode.PathFor("plain", "election");
+  older = make_newer(of_election);
+  REQUIRE(Eventually([&] { return !leads; }));
+  REQUIRE(znode.Swap(of_election, newer, older));
+  REQUIRE(Eventually([&] { return leads.load(); }));
+}
+
 // HOWDAH_TEST_ROUNDS lengthens it; --rng-seed repeats the faults, though not their timing.
 TEST_CASE_METHOD(Trio, "no sequence of faults loses an entry or gives a stale read") {
   const unsigned seed = Catch::rngSeed() != 0 ? Catch::rngSeed() : std::random_device()();
