@@ -114,6 +114,21 @@ TEST_CASE("Snappy's own framing is read, and checked") {
   CHECK_THROWS_AS(Decompress(FindCodec("snappy"), stored.substr(0, stored.size() - 1) + "0"), Damaged);
 }
 
+TEST_CASE("a zstd frame gets the same verdict however it is read") {
+  // The magic, flags, a window, the size of the content, a stored block, and an empty last one.
+  const auto frame = [](char window, char size) {
+    return "\x28\xb5\x2f\xfd\x80"s + window + size + "\0\0\0\x20\0\0text\1\0\0"s;
+  };
+  const std::string skipped = "\x50\x2a\x4d\x18\2\0\0\0.."s;
+  const Codec& codec = FindCodec("zstd");
+  for (const size_t piece : {1, 3, 1000}) {
+    CHECK(Decompress(codec, frame(0, 4) + skipped + frame(0, 4), piece, piece) == "texttext");
+    CHECK_THROWS_AS(Decompress(codec, frame(0, 5), piece, piece), Damaged);
+    CHECK_THROWS_AS(Decompress(codec, frame(0, 3), piece, piece), Damaged);
+    CHECK_THROWS_WITH(Decompress(codec, frame('\x90', 4), piece, piece), Catch::Contains("window"));
+  }
+}
+
 std::string ReadInRanges(std::string_view stored, size_t length) {
   std::string raw;
   std::string buffer(100, '\0');
