@@ -35,8 +35,8 @@ std::string IdentifierIn(std::string_view text) {
   throw Error(ErrorCode::kInvalidToken, "the token's identifier is not in base64");
 }
 
-[[noreturn]] void ThrowMalformedResponse() {
-  throw Error(ErrorCode::kInvalidToken, fmt::format("the {} response is malformed", kSaslMechanism));
+[[noreturn]] void ThrowMalformed(std::string_view role) {
+  throw Error(ErrorCode::kInvalidToken, fmt::format("the {} {} is malformed", kSaslMechanism, role));
 }
 
 std::string_view TakeWord(std::string_view& text) {
@@ -56,20 +56,19 @@ bool TakeSign(std::string_view& text, char sign) {
 
 // The library leaks the first value of a name that comes twice, so anybody could fill our memory. Its parser
 // is lax, so only the plain form of a list will do: in any other, it might find names that we do not.
-void RequireDistinctNames(std::string_view response) {
+void RequireDistinctNames(std::string_view list, std::string_view role) {
   std::set<std::string> names;
-  for (response = Trim(response); !response.empty();) {
-    if (!names.insert(http::LowerCase(TakeWord(response))).second || !TakeSign(response, '='))
-      ThrowMalformedResponse();
-    if (response.starts_with('"')) {
+  for (list = Trim(list); !list.empty();) {
+    if (!names.insert(http::LowerCase(TakeWord(list))).second || !TakeSign(list, '=')) ThrowMalformed(role);
+    if (list.starts_with('"')) {
       size_t end = 1;
-      while (end < response.size() && response[end] != '"') end += response[end] == '\\' ? 2 : 1;
-      if (end >= response.size()) ThrowMalformedResponse();
-      response = Trim(response.substr(end + 1));
+      while (end < list.size() && list[end] != '"') end += list[end] == '\\' ? 2 : 1;
+      if (end >= list.size()) ThrowMalformed(role);
+      list = Trim(list.substr(end + 1));
     } else {
-      TakeWord(response);
+      TakeWord(list);
     }
-    if (!response.empty() && !TakeSign(response, ',')) ThrowMalformedResponse();
+    if (!list.empty() && !TakeSign(list, ',')) ThrowMalformed(role);
   }
 }
 
@@ -148,7 +147,7 @@ std::string SaslServer::Challenge() {
 }
 
 SaslServer::Login SaslServer::Verify(std::string_view response) {
-  RequireDistinctNames(response);
+  RequireDistinctNames(response, "response");
   const std::lock_guard lock(cyrus::Mutex());
   PasswordLookup lookup{.verifiers = state_->verifiers};
   current_lookup = &lookup;
@@ -159,7 +158,7 @@ SaslServer::Login SaslServer::Verify(std::string_view response) {
       sasl_server_step(state_->conversation.handle, terminated.c_str(), terminated.size(), &output, &size);
   current_lookup = nullptr;
   if (lookup.failure) std::rethrow_exception(lookup.failure);
-  if (lookup.login.identifier.empty()) ThrowMalformedResponse();
+  if (lookup.login.identifier.empty()) ThrowMalformed("response");
   if (result != SASL_OK) {
     throw Error(ErrorCode::kInvalidToken,
                 fmt::format("the {} token has the wrong password; was it made with another cluster's key "
@@ -235,7 +234,10 @@ SaslClient::SaslClient(const Token& token) : state_(std::make_unique<State>()) {
 
 SaslClient::~SaslClient() = default;
 
-std::string SaslClient::Respond(std::string_view challenge) { return state_->Step(challenge, SASL_CONTINUE); }
+std::string SaslClient::Respond(std::string_view challenge) {
+  RequireDistinctNames(challenge, "challenge");
+  return state_->Step(challenge, SASL_CONTINUE);
+}
 
 void SaslClient::Confirm(std::string_view confirmation) { state_->Step(confirmation, SASL_OK); }
 

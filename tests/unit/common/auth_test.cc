@@ -155,6 +155,16 @@ TEST_CASE("a login response that gives a name twice is refused, however it is sp
     ExpectError(ErrorCode::kInvalidToken, "malformed", [&] { log_in(start); });
 }
 
+TEST_CASE("a login challenge that gives a name twice is refused") {
+  const auto respond = [](const std::string& challenge) {
+    return SaslClient(MakeToken("id", "secret", "KIND")).Respond(challenge);
+  };
+  const std::string hadoops =
+      R"(realm="default",nonce="a+b/",qop="auth,auth-conf",charset=utf-8,cipher="3des,rc4",algorithm=md5-sess)";
+  CHECK_THAT(respond(hadoops), Catch::Contains("a+b/"));
+  ExpectError(ErrorCode::kInvalidToken, "challenge is malformed", [&] { respond("Nonce=c," + hadoops); });
+}
+
 TEST_CASE("a name rule that would backtrack for ever refuses the principal") {
   const std::string name(200, 'a');
   for (const char* rule : {"RULE:[1:$1]((a+)+b)", "RULE:[1:$1]s/(a+)+b//"})
