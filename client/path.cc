@@ -87,6 +87,8 @@ std::string WorkingFolder() {
 }
 
 std::string Normalized(std::string_view location, std::string_view text) {
+  if (location.size() > kLongestPath)
+    ThrowInvalid(text, fmt::format("it is longer than {} bytes", kLongestPath));
   std::vector<std::string_view> components;
   for (const std::string_view component : Split(location, '/')) {
     if (component == "..") {
@@ -110,7 +112,6 @@ bool Path::HasScheme(std::string_view text) { return SchemeLength(text) != 0; }
 
 Path Path::Resolve(std::string_view text, const Config& config) {
   if (text.empty()) ThrowInvalid(text, "it is empty");
-  if (text.size() > kLongestPath) ThrowInvalid(text, fmt::format("it is longer than {} bytes", kLongestPath));
   if (text.find('\0') != std::string_view::npos) ThrowInvalid(text, "it holds a NUL byte");
 
   Uri uri = Parse(text);

@@ -27,6 +27,13 @@ TEST_CASE("a path is completed from the default file system") {
   CHECK(Path::Resolve("a", Config::Local()).location() == std::filesystem::current_path() / "a");
 }
 
+TEST_CASE("the limit on a path's length counts its folders, and not its cluster") {
+  const std::string longest = "/" + std::string(7999, 'a');
+  CHECK(OnCluster(OnCluster(longest)) == "hdfs://host:9000" + longest);
+  CHECK_THROWS_WITH(OnCluster(longest + "a"), Contains("longer than"));
+  CHECK_THROWS_WITH(OnCluster(longest.substr(1)), Contains("longer than"));
+}
+
 TEST_CASE("a bad path is refused with the reason") {
   CHECK_THROWS_WITH(OnCluster(""), Contains("empty"));
   CHECK_THROWS_WITH(OnCluster("/a/../.."), Contains("above the root"));
