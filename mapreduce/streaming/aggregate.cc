@@ -36,7 +36,7 @@ Function FunctionOf(std::string_view key) {
 template <typename Number>
 Number Parse(std::string_view key, std::string_view value) {
   std::string_view text = Trim(value);
-  if (text.starts_with('+')) text.remove_prefix(1);
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   Number number{};
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   if (error == std::errc() && end == text.data() + text.size()) return number;

@@ -127,7 +127,7 @@ bool Script::Report(std::string_view report) {
   }
   if (!report.starts_with(kCounter)) return false;
   const std::vector<std::string_view> fields = Split(Trim(report.substr(kCounter.size())), ',');
-  if (fields.size() != 3) return false;
+  if (fields.size() != 3 || fields[2].starts_with("+-")) return false;
   const auto amount = ToInteger<int64_t>(fields[2].substr(fields[2].starts_with('+') ? 1 : 0));
   if (!amount) return false;
   int64_t& total = task_.counters(fields[0], fields[1]);

@@ -186,7 +186,7 @@ def test_a_script_sees_its_job_and_reports_to_it(place: Place, scratch: Path) ->
 import os, sys, helper
 sys.stdin.read()
 open("note", "x").close()
-for line in "counter:Own,Rows,2", "counter:Own,Rows,-1", "status:busy", "counter:too,few":
+for line in "counter:Own,Rows,2", "counter:Own,Rows,-1", "status:busy", "counter:few", "counter:a,b,+-1":
     print("reporter:" + line, file=sys.stderr)
 print("helper", helper.WORD, sep="\\t")
 print("tmp", os.access(os.environ["TMPDIR"], os.W_OK), sep="\\t")
@@ -204,7 +204,7 @@ for name, value in os.environ.items():
     assert seen["mapreduce_job_id"] == seen["mapred_job_id"] in result.stderr
     expected = {"OWN": "a b,${user.name}%41", "my_own_key": "1", "helper": "imported", "tmp": "True"}
     assert {name: seen[name] for name in expected} == expected
-    assert (result.counters["Rows"], result.counters["Malformed reporter lines"]) == (1, 1)
+    assert (result.counters["Rows"], result.counters["Malformed reporter lines"]) == (1, 2)
 
 
 def test_reports_keep_a_slow_script_alive(local: Place, scratch: Path) -> None:
@@ -286,6 +286,7 @@ def test_a_total_order_needs_no_partition_file(place: Place, scratch: Path, seed
     [
         (b"Sum:a\t1", "LongValueSum"),
         (b"LongValueSum:a\tone", "not a 64-bit integer"),
+        (b"LongValueSum:a\t+-1", "not a 64-bit integer"),
         (b"LongValueSum:a\t9223372036854775807\nLongValueSum:a\t1", "does not fit"),
     ],
 )
