@@ -24,9 +24,14 @@ constexpr std::chrono::milliseconds kLongestSilence(400);
 
 ClientConnection::ClientConnection(const ClientOptions& options, const Endpoint& address,
                                    std::string_view client_id, std::chrono::milliseconds timeout)
+    : ClientConnection(options, address, client_id, Socket::Connect(address, timeout), timeout) {}
+
+ClientConnection::ClientConnection(const ClientOptions& options, const Endpoint& address,
+                                   std::string_view client_id, Socket socket,
+                                   std::chrono::milliseconds timeout)
     : options_(options),
       address_(address),
-      socket_(Socket::Connect(address, timeout)),
+      socket_(std::move(socket)),
       timeout_(timeout),
       input_(kFirstBufferBytes) {
   call_header_.set_encoding(kProtobufEncoding);

@@ -33,6 +33,9 @@ class ClientConnection {
   // Connects. `options` and `address` must outlive this.
   ClientConnection(const ClientOptions& options, const Endpoint& address, std::string_view client_id,
                    std::chrono::milliseconds timeout);
+  // Adopts `socket`, which is connected to `address` and has that timeout.
+  ClientConnection(const ClientOptions& options, const Endpoint& address, std::string_view client_id,
+                   Socket socket, std::chrono::milliseconds timeout);
 
   // Logs in first if need be. Returns the error if the server failed this call alone.
   std::optional<Error> Call(Exchange& exchange, std::chrono::milliseconds timeout);

@@ -18,6 +18,7 @@ std::vector<Target> AllTargets() {
   std::vector<Target> all;
   for (const auto& group : {WireTargets(), StoredTargets(), TextTargets()})
     all.insert(all.end(), group.begin(), group.end());
+  all.insert(all.end(), {ReplyTarget(), LineTarget(), RecordTarget(), ArgumentTarget()});
   return all;
 }
 

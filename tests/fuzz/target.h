@@ -24,6 +24,10 @@ struct Target {
   bool Run(std::string_view input) const;
 };
 
+Target ArgumentTarget();
+Target LineTarget();
+Target RecordTarget();
+Target ReplyTarget();
 std::vector<Target> StoredTargets();
 std::vector<Target> TextTargets();
 std::vector<Target> WireTargets();

@@ -4,6 +4,7 @@
 #include "common/rpc/session.h"
 #include "common/transfer/operation.h"
 #include "common/transfer/packet.h"
+#include "tests/fuzz/memory_wire.h"
 #include "tests/fuzz/target.h"
 
 namespace howdah::fuzz {
@@ -129,29 +130,8 @@ Inputs LoginSeeds() {
   return {'\0' + identifier, '\xff' + identifier + "\n,extra=\"a\\\"b\""};
 }
 
-// Stands in for the wire: reads give `input`, and writes add to `output`.
-struct MemoryWire final : Socket::Layer {
-  MemoryWire(std::string_view input, std::string& output) : input(input), output(output) {}
-
-  size_t ReadSome(const Socket&, std::span<char> buffer) override {
-    const size_t count = input.copy(buffer.data(), buffer.size());
-    input.remove_prefix(count);
-    return count;
-  }
-  bool HasInput(const Socket&) override { return true; }
-  void Write(const Socket&, std::span<const std::string_view> pieces, const Socket::AwaitRoom&) override {
-    for (const std::string_view piece : pieces) output += piece;
-  }
-  void EndOutput(const Socket&) override {}
-
-  std::string_view input;
-  std::string& output;
-};
-
 transfer::Connection ConnectionOver(std::string_view input, std::string& output) {
-  Socket socket;
-  socket.SetLayer(std::make_unique<MemoryWire>(input, output));
-  return transfer::Connection(std::move(socket));
+  return transfer::Connection(SocketOver(input, output));
 }
 
 void ReadPackets(transfer::Connection& connection, const transfer::ChunkChecksums& kind) {
