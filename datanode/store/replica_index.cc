@@ -263,6 +263,7 @@ class ReplicaIndex::Database {
                                                     : rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
     options.max_total_wal_size = 64 << 20;
     options.max_open_files = 512;
+    options.max_manifest_file_size = 16 << 20;  // Else it grows with each flush, up to 1 GiB.
     options.max_file_opening_threads = 1;
     options.max_bgerror_resume_count = 0;
     options.allow_fallocate = false;

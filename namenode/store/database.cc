@@ -79,6 +79,7 @@ rocksdb::Options Tuning(uint64_t memory_bytes) {
   // The last level's filters would crowd the cache, and a new name is looked up next to its siblings anyway.
   options.optimize_filters_for_hits = true;
   options.max_open_files = 1000;
+  options.max_manifest_file_size = 16 << 20;  // Else it grows with each flush, up to 1 GiB.
   options.skip_stats_update_on_db_open = true;
   options.avoid_flush_during_shutdown = true;
   options.info_log = std::make_shared<RocksDbLog>();
