@@ -20,6 +20,15 @@ static_assert(std::endian::native == std::endian::little);
 // A "padded" buffer may be read and written this far past its end.
 inline constexpr size_t kPadding = 32;
 
+// Whether a sanitizer watches each read. GCC and Clang say so in different ways.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+inline constexpr bool kIsSanitized = true;
+#elif defined(__clang__)
+inline constexpr bool kIsSanitized = __has_feature(address_sanitizer) + __has_feature(thread_sanitizer) > 0;
+#else
+inline constexpr bool kIsSanitized = false;
+#endif
+
 using Bytes16 = uint8_t __attribute__((vector_size(16)));
 using Words2 = uint64_t __attribute__((vector_size(16)));
 __extension__ using Uint128 = unsigned __int128;
@@ -45,13 +54,9 @@ void Store(void* to, const T& value) {
 // The first 16 bytes of any string, with zeros past its end.
 [[gnu::always_inline]] inline Bytes16 LoadFirst16(std::string_view bytes) {
   const size_t size = std::min<size_t>(bytes.size(), 16);
-#ifdef __SANITIZE_ADDRESS__
-  const bool may_read_on = false;
-#else
   // Reading past the end is harmless while it stays in the page of the string's own bytes.
   const bool may_read_on = (reinterpret_cast<uintptr_t>(bytes.data()) - 1) % 4096 < 4096 - 16;
-#endif
-  if (!may_read_on) [[unlikely]] {
+  if (kIsSanitized || !may_read_on) [[unlikely]] {
     return CopyFirst16(bytes);
   }
   const char* from = bytes.data();
