@@ -22,6 +22,7 @@ set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME program)
 
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
+include(cmake/Sanitizers.cmake)
 
 foreach(folder common ha namenode secondary_namenode client datanode mapreduce web cli)
   if(EXISTS ${CMAKE_SOURCE_DIR}/${folder}/CMakeLists.txt)

@@ -18,6 +18,10 @@ pkg_check_modules(Sasl REQUIRED IMPORTED_TARGET libsasl2)
 find_library(ROCKSDB_ARCHIVE librocksdb.a REQUIRED)
 add_library(RocksDB INTERFACE)
 target_link_libraries(RocksDB INTERFACE ${ROCKSDB_ARCHIVE} libbz2.a liblz4.a libsnappy.a libz.a libzstd.a)
+if(HOWDAH_SANITIZE STREQUAL thread)
+  # Only a shared library can be named in a suppression.
+  set_property(TARGET RocksDB PROPERTY INTERFACE_LINK_LIBRARIES rocksdb)
+endif()
 
 # Linked statically, so that commands that never use it do not pay for loading it.
 find_library(ZOOKEEPER_ARCHIVE libzookeeper_mt.a REQUIRED)

@@ -5,6 +5,7 @@ add_custom_target(tests)
 add_subdirectory(bench)
 add_subdirectory(fuzz)
 add_subdirectory(jobs)
+add_subdirectory(sanitizers)
 add_subdirectory(unit)
 
 add_executable(client_driver cluster/client_driver.cc)

@@ -9,7 +9,7 @@ from typing import TypedDict, Unpack
 
 ROOT = Path(__file__).resolve().parents[2]
 DATA = ROOT / "tests/data"
-BUILD = ROOT / "build"
+BUILD = ROOT / os.environ.get("HOWDAH_TEST_BUILD", "build")
 HOWDAH = BUILD / "bin/howdah"
 
 Argument = str | int | Path
