@@ -114,6 +114,8 @@ void Store::OnSteppedDown() {
   {
     const auto lock = LockExclusively();
     pending_.clear();
+    // A pending change may have hidden an earlier one that the database has, and the cache never heard of.
+    cache_.Clear();
     if (stance_ == Stance::kLeading) stance_ = Stance::kDeposed;
   }
   {

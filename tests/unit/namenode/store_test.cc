@@ -14,6 +14,12 @@ namespace {
 using namespace std::chrono_literals;
 using Contents = std::map<std::string, std::string>;
 
+// Keeps the log's thread between the commit of an edit and its write to the database. Later edits wait.
+struct Hold {
+  std::promise<void> begun;
+  std::promise<void> release;
+};
+
 struct TestStore {
   TestStore() {
     Store::Create(options);
@@ -32,6 +38,24 @@ struct TestStore {
     Transaction transaction(*store, Mode::kWrite);
     transaction.Put(key, value);
     return Finish(transaction);
+  }
+
+  // Returns false, and holds nothing, if the commit came too soon.
+  bool PutAndHold(const std::string& key, const std::string& value, Hold& hold) {
+    bool will_hold = true;
+    Transaction transaction(*store, Mode::kWrite);
+    transaction.Put(key, value);
+    transaction.Submit();
+    transaction.Finish([&, test_thread = std::this_thread::get_id()] {
+      if (std::this_thread::get_id() == test_thread) {
+        will_hold = false;
+        return;
+      }
+      const std::future<void> released = hold.release.get_future();
+      hold.begun.set_value();
+      released.wait();
+    });
+    return will_hold;
   }
 
   static std::future<void> Finish(Transaction& transaction) {
@@ -81,24 +105,9 @@ TEST_CASE_METHOD(TestStore, "reads see every earlier edit, whether pending, cach
 
 TEST_CASE_METHOD(TestStore, "an answer waits for the pending edit that it saw, and for no other") {
   Put("kold", "value").wait();
-  // Holds the log's thread, so that the next edit stays uncommitted.
-  std::promise<void> release;
-  std::promise<void> held;
-  for (bool on_log_thread = false; !on_log_thread;) {
-    on_log_thread = true;
-    Transaction transaction(*store, Mode::kWrite);
-    transaction.Put("kblocker", "");
-    transaction.Submit();
-    transaction.Finish([&, test_thread = std::this_thread::get_id()] {
-      if (std::this_thread::get_id() == test_thread) {
-        on_log_thread = false;
-        return;
-      }
-      held.set_value();
-      release.get_future().wait();
-    });
-  }
-  held.get_future().wait();
+  Hold hold;
+  while (!PutAndHold("kblocker", "", hold)) continue;
+  hold.begun.get_future().wait();
 
   const auto read = [&](const std::function<void(Transaction&)>& look) {
     Transaction transaction(*store, Mode::kRead);
@@ -113,9 +122,32 @@ TEST_CASE_METHOD(TestStore, "an answer waits for the pending edit that it saw, a
   CHECK(got_old.wait_for(0s) == std::future_status::ready);
   for (const auto* answer : {&written, &got_new, &scanned})
     CHECK(answer->wait_for(0s) == std::future_status::timeout);
-  release.set_value();
+  hold.release.set_value();
   for (const auto* answer : {&written, &got_new, &scanned})
     CHECK(answer->wait_for(20s) == std::future_status::ready);
+}
+
+TEST_CASE_METHOD(TestStore, "a leader that steps down reads what was applied behind a pending edit") {
+  const auto get = [&] { return Transaction(*store, Mode::kRead).Get("key", Transaction::AlwaysHot); };
+  Put("key", "cached").wait();
+  // A writer retires the pending edit once the database has it, which is so when the next is committed.
+  for (int i = 0; i < 2; ++i) Put("other", "").wait();
+  REQUIRE(get() == "cached");
+
+  Hold first;
+  int applied = 0;
+  while (!PutAndHold("key", std::to_string(++applied), first)) continue;
+  first.begun.get_future().wait();
+  Hold second;
+  REQUIRE(PutAndHold("key", "pending", second));
+  first.release.set_value();
+  second.begun.get_future().wait();
+
+  // Only this kind of cast reaches a private base. The call drops the pending edit, then waits for the hold.
+  const std::jthread deposer([&] { ((ha::StateMachine&)*store).OnSteppedDown(); });
+  while (get() == "pending") std::this_thread::yield();
+  CHECK(get() == std::to_string(applied));
+  second.release.set_value();
 }
 
 TEST_CASE_METHOD(TestStore, "the log stays bounded, and a restart has everything") {
