@@ -109,6 +109,12 @@ def pytest_configure() -> None:
     keep_mounts_private()
 
 
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    """The unit tests are one long file. Left to the end, they would run while all other workers rest."""
+    if hasattr(config, "workerinput"):
+        items.sort(key=lambda item: item.path.parent.name != "unit")
+
+
 def pytest_unconfigure(config: pytest.Config) -> None:
     """Ends the output with one line of totals."""
     reporter = config.pluginmanager.get_plugin("terminalreporter")
