@@ -17,6 +17,7 @@ BUDGETS = {
     "howdah.namenode.memory": "16m",
     "howdah.namenode.log.segment.size": "64k",
     "dfs.namenode.checkpoint.period": "30s",
+    "dfs.namenode.delegation.token.max-lifetime": "5m",  # The record of a job's token stays this long.
     "howdah.log.file.size": "32k",
     "howdah.log.files": "2",
     "howdah.audit.file.size": "64k",
@@ -30,7 +31,7 @@ CEILINGS = {
     "index's memory": 48 * MIB,
     "text log": 2 * (32 + 8) * KIB,
     "audit log": 2 * (64 + 8) * KIB,
-    "checkpoints": 4,
+    "checkpoints": 5,  # Two, two more that were read in the last minute, and one that is unfinished.
     "index": 128 * MIB,
     "cache": 25 * MIB,
 }
@@ -39,8 +40,8 @@ RISES_IN_A_LIFE = {
     "heap": 256 * KIB,
     "anonymous": 4 * MIB,
     "mappings": 16,
-    "descriptors": 6,
-    "threads": 3,
+    "descriptors": 8,  # RocksDB's files come and go.
+    "threads": 5,  # A DataNode keeps as many as it has ever needed at once for orders.
     "children": 0,
 }
 RISES_IN_A_RUN = {"edit log": 512 * KIB, "store": 512 * KIB, "files": 20, "names": 10}

@@ -62,6 +62,7 @@ def finds_growth(soak: Soak) -> None:
     faults = "\n".join(growth.faults_in(growth.judge(soak.samples)))
     assert "growing: datanode1, threads" in faults
     assert "growing: datanode1, descriptors" in faults
+    assert "growing: datanode1, mappings" in faults
 
 
 def faults_of(measure: str, value: Callable[[int], int], life: int = 150) -> list[str]:
@@ -78,8 +79,8 @@ def test_the_judge_tells_a_leak_from_noise() -> None:
     assert not faults_of("heap", sawtooth)
     assert not faults_of("heap", lambda turn: min(turn, 50) * growth.MIB)
     assert "growing" in faults_of("heap", lambda turn: sawtooth(turn) + turn * 6 * growth.KIB)[0]
-    assert "growing" in faults_of("descriptors", lambda turn: turn // 7)[0]
-    assert "over its budget" in faults_of("checkpoints", lambda turn: 5 if turn == 9 else 2)[0]
+    assert "growing" in faults_of("descriptors", lambda turn: turn // 5)[0]
+    assert "over its budget" in faults_of("checkpoints", lambda turn: 6 if turn == 9 else 2)[0]
 
 
 def test_kills_hide_no_leak_from_the_judge() -> None:
