@@ -44,6 +44,8 @@ RISES_IN_A_LIFE = {
     "threads": 5,  # A DataNode keeps as many as it has ever needed at once for orders.
     "children": 0,
 }
+# The active NameNode's heap holds its cache of hot folders, which takes most of a run to fill once.
+HOT_CACHE_BYTES = MIB
 RISES_IN_A_RUN = {"edit log": 512 * KIB, "store": 512 * KIB, "files": 20, "names": 10}
 
 
@@ -170,9 +172,13 @@ class Verdict:
         if self.measure in CEILINGS:
             if self.peak > CEILINGS[self.measure]:
                 return f"over its budget: {self.name}, {self.measure} at {self.peak}"
-        elif self.after - self.before > (RISES_IN_A_LIFE | RISES_IN_A_RUN)[self.measure]:
+        elif self.after - self.before > self._allowance():
             return f"growing: {self.name}, {self.measure} from {self.before} to {self.after}"
         return None
+
+    def _allowance(self) -> int:
+        cache = HOT_CACHE_BYTES if (self.role, self.measure) == ("namenode", "heap") else 0
+        return (RISES_IN_A_LIFE | RISES_IN_A_RUN)[self.measure] + cache
 
 
 def judge(samples: list[Sample]) -> list[Verdict]:
