@@ -102,6 +102,9 @@ RecoveryOutcome RunStep(ReplicaStore& store, RecoveryOutcome::Step step, BlockId
                  id, stamp, error.what());
     outcome.clear_replica();
     outcome.set_failure(error.what());
+    const auto* known = dynamic_cast<const Error*>(&error);
+    if (known != nullptr && known->code() == ErrorCode::kNoSpace)
+      *outcome.mutable_replica() = ReportOf(id, proto::REPLICA_AWAITING_RECOVERY, 0, 0);
   }
   return outcome;
 }

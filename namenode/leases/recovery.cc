@@ -22,6 +22,10 @@ bool HasSucceeded(const Holder& holder) {
   return holder.outcome && !holder.outcome->has_failure() && holder.outcome->has_replica();
 }
 
+bool LacksSpace(const Holder& holder) {
+  return holder.outcome && holder.outcome->has_failure() && holder.outcome->has_replica();
+}
+
 const proto::ReplicaReport& ReplicaOf(const Holder& holder) {
   return holder.outcome ? holder.outcome->replica() : proto::ReplicaReport::default_instance();
 }
@@ -124,9 +128,12 @@ class BlockRecovery {
         best = &ReplicaOf(holder);
     }
     if (best == nullptr) return std::nullopt;
-    // An empty replica left by a restart does not show that the others are empty too.
-    if (best->length() == 0 && best->state() == proto::REPLICA_AWAITING_RECOVERY && !HasHeardAll())
-      return std::nullopt;
+    if (best->state() == proto::REPLICA_AWAITING_RECOVERY) {
+      // An empty replica left by a restart does not show that the others are empty too.
+      if (best->length() == 0 && !HasHeardAll()) return std::nullopt;
+      // A DataNode with a full disk may be serving flushed bytes that this one has lost.
+      if (std::ranges::any_of(attempt_.holders, LacksSpace)) return std::nullopt;
+    }
     return std::min(best->length(), file_.lease().is_truncating() ? least : file_.inode().block_size());
   }
 

@@ -162,6 +162,34 @@ TEST_CASE_METHOD(Recovery, "a block is not dropped while a silent DataNode may h
   CHECK(admin->Stat("/f")->length() == 7);
 }
 
+TEST_CASE_METHOD(Recovery, "a replica on a full disk is awaited, if the others may have lost flushed bytes") {
+  const Writer writer = StartWriting();
+  RecoverLease();
+  for (int i = 0; i < 2; ++i) Fence(*datanodes[i], *writer.last, {kRestarted, 3});
+  proto::ReportRecoveriesRequest refusal;
+  refusal.set_uuid(datanodes[2]->uuid);
+  Outcome& outcome = *refusal.add_outcomes();
+  outcome.set_step(Outcome::FENCE);
+  outcome.set_block_id(writer.last->id());
+  outcome.set_recovery_stamp(AwaitStep(*datanodes[2]).fences().at(0).recovery_stamp());
+  outcome.set_failure("no space");
+  proto::ReplicaReport& unknown = *outcome.mutable_replica();
+  unknown.set_block_id(writer.last->id());
+  unknown.set_stamp(0);
+  unknown.set_length(0);
+  unknown.set_state(kRestarted);
+  datanodes[2]->rpc.Call<proto::ReportResponse>("reportRecoveries", refusal);
+  CHECK_FALSE(RecoverLease());
+
+  clock.Advance(6s);
+  CHECK_FALSE(RecoverLease());
+  for (int i = 0; i < 2; ++i) Fence(*datanodes[i], *writer.last, {kRestarted, 3});
+  Fence(*datanodes[2], *writer.last, {kOpen, 7});
+  Finalize(*datanodes[2], *writer.last);
+  CHECK(IsClosed(*admin, "/f"));
+  CHECK(admin->Stat("/f")->length() == 7);
+}
+
 TEST_CASE_METHOD(Recovery, "a lease can be taken after a minute, and ends after twenty") {
   const Writer writer = StartWriting();
   clock.Advance(50s);
