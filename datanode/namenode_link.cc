@@ -282,6 +282,11 @@ bool NameNodeLink::SendHeartbeat() {
   proto::HeartbeatRequest request;
   request.set_uuid(options_.self.uuid());
   DescribeVolumes(request);
+  // The NameNode takes it that we have stored the epoch, but a full index keeps it only in memory.
+  const auto can_store = [](const auto& volume) {
+    return volume->in_service() && !volume->index().is_full();
+  };
+  if (std::ranges::none_of(store_.volumes().all(), can_store)) request.set_highest_epoch(0);
   request.set_transfer_count(options_.count_transfers());
   request.set_wait_ms(options_.heartbeat_interval.count());
   const auto response = namenode_.Call<proto::HeartbeatResponse>("heartbeat", request);
