@@ -56,7 +56,6 @@ void CutTo(const WritableFiles& files, const ChunkChecksums& kind, Extent extent
 
 void RecoverReplica(Volume& volume, BlockId id, const ReplicaRecord& before) {
   const ChunkChecksums kind(before.checksum());
-  volume.RefuseNewer(id);
   const WritableFiles files = volume.OpenForWriting(id, kind);
   const bool had_writer = before.state() == proto::REPLICA_AWAITING_RECOVERY;
   const Extent extent =

@@ -159,7 +159,7 @@ bool ReplicaStore::DropIfDuplicate(Volume& volume, BlockId id) {
   const std::optional<Claim> claim = claims_.TryTake(id);
   const std::optional<StoredReplica> best = Find(id);
   if (!best || best->volume == &volume) return false;
-  if (claim) Erase(*claim, volume);
+  if (claim && !volume.index().is_full()) Erase(*claim, volume);
   return true;
 }
 
@@ -227,7 +227,6 @@ void ReplicaStore::Erase(const Claim& claim, Volume& volume) {
 
 std::optional<StoredReplica> ReplicaStore::FindSettled(const Claim& claim) {
   std::optional<StoredReplica> replica = Find(claim.id());
-  if (replica && replica->entry.record.in_files()) replica->volume->RefuseNewer(claim.id());
   if (!replica || !replica->volume->index().IsUnsettled(claim.id())) return replica;
   Settle(*replica->volume, claim.id());
   return Find(claim.id());
@@ -256,7 +255,6 @@ void ReplicaStore::Condemn(BlockId id, const ReplicaRecord& seen, std::string_vi
 }
 
 void ReplicaStore::Condemn(const Claim& claim, const StoredReplica& replica, std::string_view reason) {
-  replica.volume->RefuseNewer(claim.id());
   log::Warning(
       "the replica of block {} in {} is corrupt: {}; it will be replaced. If this repeats, replace the disk",
       claim.id(), replica.volume->folder().path(), reason);

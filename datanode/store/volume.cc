@@ -18,7 +18,6 @@ namespace howdah::datanode {
 namespace {
 
 constexpr int kLayout = 1;
-constexpr uint32_t kHighestLikelyLayout = 255;  // Any above it is damage.
 constexpr std::string_view kChecksumsMagic = "HCRC";
 constexpr uint64_t kKeptForIndex = 16 << 20;
 // Neighbouring ids share a folder, so that a small volume has few.
@@ -155,21 +154,6 @@ std::string Volume::FolderOf(BlockId id) const {
 std::string Volume::DataPath(BlockId id) const { return fmt::format("{}/{}.data", FolderOf(id), id); }
 
 std::string Volume::ChecksumsPath(BlockId id) const { return fmt::format("{}/{}.crc", FolderOf(id), id); }
-
-// Readers do not ask: they verify the bytes, and a flipped bit in the header should cost them nothing.
-void Volume::RefuseNewer(BlockId id) const {
-  std::string header(kChecksumsOffset, '\0');
-  try {
-    File::Open(ChecksumsPath(id), O_RDONLY).ReadAt(0, header);
-  } catch (const Error&) {
-    return;  // The caller knows what to do about a file that is missing or cannot be read.
-  }
-  const auto version = transfer::LoadBigEndian<uint32_t>(&header[4]);
-  if (!header.starts_with(kChecksumsMagic) || version <= kLayout || version > kHighestLikelyLayout) return;
-  throw Error(
-      ErrorCode::kUnsupported,
-      fmt::format("{} was written by a newer version of Howdah; run that version", ChecksumsPath(id)));
-}
 
 WritableFiles Volume::OpenForWriting(BlockId id, const transfer::ChunkChecksums& kind) {
   {

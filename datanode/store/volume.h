@@ -77,8 +77,6 @@ class Volume {
 
   std::string DataPath(BlockId id) const;
   std::string ChecksumsPath(BlockId id) const;
-  // Throws kUnsupported if the checksums are from a newer version. Call it before changing a replica.
-  void RefuseNewer(BlockId id) const;
   // Opens the files, and creates those that are missing. The replica must be marked unsettled, on disk.
   WritableFiles OpenForWriting(BlockId id, const transfer::ChunkChecksums& kind);
   // Throws kNotFound for a missing file, and kCorrupt for one that is shorter than `extent` needs.
