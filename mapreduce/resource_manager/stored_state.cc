@@ -42,8 +42,15 @@ StoredState::StoredState(StateStore& store, const auth::ClusterKey& key) {
       nodes = ParseRecord<pb::StoredNodes>(name, record);
     } else {
       auto& application = applications.emplace_back(ParseRecord<pb::StoredApplication>(name, record));
-      if (application.has_submission())
+      if (!application.has_submission()) continue;
+      try {
         RestoreSecrets(*application.mutable_submission()->mutable_launch(), key);
+      } catch (const Error& error) {
+        throw Error(error.code(),
+                    fmt::format("cannot resume the job {}: {}; copy the current key file to this "
+                                "host, or delete that record in the ResourceManager's state folder",
+                                Quoted(name), error.what()));
+      }
     }
   }
   std::ranges::stable_sort(applications, {},
