@@ -63,8 +63,11 @@ Seats::Seat* Seats::ChooseVictim(bool spares_newcomers) const {
   // Among many, it has had its chance, unless it is we who are late. Among few, it may only just have come.
   if (waiting_count_ > std::max<size_t>(8, capacity_ / 16))
     return HasInput(longest->descriptor_) ? nullptr : longest;
-  const auto served = std::ranges::find(seats, false, &Seat::is_new_);
-  return served == seats.end() ? nullptr : *served;
+  for (const auto& [host, idle] : waiting_) {
+    if (const auto served = std::ranges::find(idle, false, &Seat::is_new_); served != idle.end())
+      return *served;
+  }
+  return nullptr;
 }
 
 void Seats::Enqueue(Seat& seat) {

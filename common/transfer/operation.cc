@@ -19,6 +19,8 @@ constexpr std::array kStatuses{
     std::pair{ErrorCode::kAlreadyExists, proto::TRANSFER_EXISTS},
     std::pair{ErrorCode::kInvalidToken, proto::TRANSFER_BAD_TOKEN},
     std::pair{ErrorCode::kUnsupported, proto::TRANSFER_UNSUPPORTED},
+    // The one status that tells a client to come back, and casts no doubt on the replica.
+    std::pair{ErrorCode::kRetriable, proto::TRANSFER_RESTARTING},
 };
 
 }  // namespace

@@ -8,13 +8,13 @@
 
 namespace howdah::transfer {
 
-UserLimit::Place::Place(UserLimit& limit, const std::string& user) : limit_(limit) {
-  constexpr size_t kMostForEachFreeThread = 7;
+UserLimit::Place::Place(UserLimit& limit, const std::string& user, bool is_mending) : limit_(limit) {
+  const size_t most_for_each_free_thread = is_mending ? 63 : 7;
   const std::lock_guard lock(limit.mutex_);
   count_ = limit.counts_.try_emplace(user).first;
   size_t& count = count_->second;
   const size_t left_free = limit.threads_ - std::min(limit.total_ + 1, limit.threads_);
-  if (count != 0 && count + 1 > kMostForEachFreeThread * left_free) {
+  if (count != 0 && count + 1 > most_for_each_free_thread * left_free) {
     throw Error(
         ErrorCode::kRetriable,
         fmt::format("{} has {} transfers at this DataNode, which keeps the rest of its {} threads for "

@@ -16,8 +16,8 @@ class UserLimit {
   // Counts one transfer while it lives.
   class Place {
    public:
-    // Throws kRetriable if the user has their share.
-    Place(UserLimit& limit, const std::string& user);
+    // Throws kRetriable if the user has their share. To mend a write under way, they may go further.
+    Place(UserLimit& limit, const std::string& user, bool is_mending = false);
     ~Place();
     Place(const Place&) = delete;
 

@@ -80,7 +80,7 @@ BlockReceiver::BlockReceiver(TransferContext& context, transfer::Connection& ups
   proto::Block result = access.block();
   if (request_.stage() != Request::CREATE) result.set_stamp(std::max(result.stamp(), request_.new_stamp()));
   const std::string user = context.tokens.Check(access.token(), result, BlockRight::kWrite);
-  place_.emplace(context.users, user);
+  place_.emplace(context.users, user, /*is_mending=*/ModeOf(request_.stage()) == WriteIntent::Mode::kResume);
   const bool is_ordered = user == BlockTokens::kNameNode;
   if (request_.downstream_size() >= kLongestPipeline) {
     throw Error(ErrorCode::kInvalidArgument,

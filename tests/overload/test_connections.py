@@ -78,6 +78,14 @@ def test_unfinished_requests_take_bounded_memory(target: Cluster, witness: Witne
             assert client("getFileInfo", {1: "/honest", 99: bytes(MIB)})
 
 
+def test_a_huge_frame_is_refused_by_its_length(target: Cluster, witness: Witness) -> None:
+    with Crowd(namenode_of(target)) as crowd, growing_less_than(32 * MIB, target), witness.working():
+        crowd.add(size(20, 1000), LOGIN + (2000 * MIB).to_bytes(4))
+        for peer in crowd.sockets:
+            with peer.makefile("rb") as answer:
+                assert f"is over the NameNode's limit of {4 * MIB}".encode() in answer.read()
+
+
 def test_unread_replies_take_bounded_memory(target: Cluster, witness: Witness) -> None:
     fill_greedy_folder(target, name_length=200)
     listing: Fields = {1: "/greedy", 2: "", 3: 0}

@@ -60,6 +60,10 @@ def test_one_users_transfers_leave_room_for_another(new_cluster: ClusterFactory,
         start_reading("honest")
         honest = crowd.sockets[-1]
         assert PORT_IS_FULL in answer_to(b"")
+        if port == "data":
+            refused = cluster.dfs("-cat", "/file", check=False).stderr
+            assert PORT_IS_FULL.decode() in refused
+            assert "corrupt" not in refused
         for reader in (oldest, honest):
             with reader.makefile("rb") as content:
                 assert len(content.read(LENGTH // 4)) == LENGTH // 4
