@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <condition_variable>
-#include <list>
+#include <map>
 #include <set>
 #include <thread>
 
@@ -106,8 +106,8 @@ class Round : public std::enable_shared_from_this<Round> {
       if (!listed_.insert(address).second) continue;
       const Error silence(ErrorCode::kUnavailable,
                           fmt::format("{} has not answered in {} s", address, kPatience.count()));
-      std::thread(&Round::Make, shared_from_this(), visits_.insert(visits_.end(), {daemon, silence}), daemon)
-          .detach();
+      std::thread(&Round::Make, shared_from_this(), visits_.size(), daemon).detach();
+      visits_.push_back({daemon, silence});
       ++unfinished_;
       deadline_ = steady_clock::now() + kPatience;
     }
@@ -116,39 +116,41 @@ class Round : public std::enable_shared_from_this<Round> {
   std::vector<Visit> Await() {
     std::unique_lock lock(mutex_);
     while (unfinished_ != 0 && steady_clock::now() < deadline_) finished_.wait_until(lock, deadline_);
-    return {visits_.begin(), visits_.end()};
+    std::vector<Visit> visits;
+    for (size_t place = 0; place < visits_.size(); ++place) {
+      if (!repeats_.contains(place)) visits.push_back(visits_[place]);
+    }
+    return visits;
   }
 
  private:
-  bool IsFirstAt(const Endpoint& address) {
+  // Of a daemon's names, the first that was listed counts, whichever is looked up sooner.
+  bool IsFirstAt(size_t place, const Endpoint& address) {
     const std::vector<std::string> hosts = NumericAddressesOf(address.host);
     const std::lock_guard lock(mutex_);
-    bool is_first = true;
-    for (const std::string& host : hosts) is_first &= visited_.emplace(host, address.port).second;
-    return is_first;
+    for (const std::string& host : hosts) {
+      size_t& first = first_places_.try_emplace({host, address.port}, place).first->second;
+      if (first != place) repeats_.insert(std::max(first, place));
+      first = std::min(first, place);
+    }
+    return !repeats_.contains(place);
   }
 
-  void Make(std::list<Visit>::iterator entry, const Daemon& daemon) {
-    std::optional<Visit> visit = Visit{daemon};
+  void Make(size_t place, const Daemon& daemon) {
+    Visit visit{daemon};
     try {
-      if (IsFirstAt(daemon.address)) {
-        visit->is_on_this_host = IsThisHost(daemon.address.host);
-        daemon.role == Role::kZooKeeper ? AskZooKeeper(*visit) : AskDaemon(*visit, caller_);
-        Begin(WorkersOf(*visit));
-      } else {
-        visit.reset();
+      if (IsFirstAt(place, daemon.address)) {
+        visit.is_on_this_host = IsThisHost(daemon.address.host);
+        daemon.role == Role::kZooKeeper ? AskZooKeeper(visit) : AskDaemon(visit, caller_);
+        Begin(WorkersOf(visit));
       }
     } catch (const Error& error) {
-      visit->failure = error;
+      visit.failure = error;
     } catch (const std::exception& error) {
-      visit->failure.emplace(ErrorCode::kIo, error.what());
+      visit.failure.emplace(ErrorCode::kIo, error.what());
     }
     const std::lock_guard lock(mutex_);
-    if (visit) {
-      *entry = *std::move(visit);
-    } else {
-      visits_.erase(entry);
-    }
+    visits_[place] = std::move(visit);
     --unfinished_;
     finished_.notify_one();
   }
@@ -156,9 +158,10 @@ class Round : public std::enable_shared_from_this<Round> {
   const rpc::ClientOptions caller_;
   std::mutex mutex_;  // Guards the rest.
   std::condition_variable finished_;
-  std::list<Visit> visits_;
+  std::vector<Visit> visits_;
+  std::set<size_t> repeats_;  // Places in `visits_`.
   std::set<std::string> listed_;
-  std::set<std::pair<std::string, uint16_t>> visited_;  // Numeric.
+  std::map<std::pair<std::string, uint16_t>, size_t> first_places_;  // By numeric address.
   size_t unfinished_ = 0;
   steady_clock::time_point deadline_;
 };
