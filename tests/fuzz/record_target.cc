@@ -134,6 +134,7 @@ void ReadRun(std::string_view input) {
       const auto& [key, value] = rest.front();
       rest = rest.subspan(1);
       bytes.Assign(key + value);
+      // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the two sizes follow.
       record = {bytes.view().data(), static_cast<uint32_t>(key.size()), static_cast<uint32_t>(value.size())};
       return {&record, 1};
     }
@@ -181,8 +182,8 @@ Inputs RecordSeeds() {
   return {'\0' + std::string(70, 'w') + " two\t\r\nthree ",
           "\1 a ;\"b;\"\"c\"\"\" ; 12\" vinyl;;",
           "\2\"a b\" , -9223372036854775808;\na\1b\t\" +12345678901 \"",
-          "\3LongValueSum:a\t+7\nlongvaluemax:b\t-1\nLongValueSum:a\t "
-          "2\nStringValueMin:s\tx\nUniqValueCount:u\tx",
+          "\3LongValueSum:a\t+7\nlongvaluemax:b\t-1\nLongValueSum:a\t 2",
+          "\3StringValueMin:s\tx\nUniqValueCount:u\tx",
           "\3DoubleValueSum:d\t1e-7\nDoubleValueSum:d\t.5\nValueHistogram:h\tx\t3\nValueHistogram:h\ty",
           std::string{4, 9, 0} + "key\tvalue\n\nlong\t" + std::string(260, 'v')};
 }

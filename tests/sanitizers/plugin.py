@@ -24,7 +24,7 @@ def take_reports() -> str:
 
 @pytest.fixture(scope="session", autouse=True)
 def working_sanitizer() -> Iterator[None]:
-    """Starts by showing that faults are reported. Ends after the shared clusters, whose exits may report leaks."""
+    """First shows that faults are reported. Ends after the shared clusters, whose exits may show leaks."""
     shutil.rmtree(REPORTS, ignore_errors=True)
     REPORTS.mkdir()
     REPORTS.chmod(0o1777)  # Tests run programs as other users too.
