@@ -62,7 +62,8 @@ def test_one_users_transfers_leave_room_for_another(new_cluster: ClusterFactory,
         assert PORT_IS_FULL in answer_to(b"")
         if port == "data":
             refused = cluster.dfs("-cat", "/file", check=False).stderr
-            assert PORT_IS_FULL.decode() in refused
+            # The port may close before the request is written, and the client then reads no reason.
+            assert PORT_IS_FULL.decode() in refused or "cannot write to" in refused
             assert "corrupt" not in refused
         for reader in (oldest, honest):
             with reader.makefile("rb") as content:
