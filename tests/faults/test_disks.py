@@ -72,13 +72,18 @@ def test_a_damaged_store_is_made_anew_from_a_checkpoint_and_the_log(new_cluster:
     assert cluster.names_in("/") == names
 
 
+def make_damaged_store(namenode: LoneNameNode) -> Path:
+    """Leaves it stopped, and returns the file with the flipped bit."""
+    namenode.format()
+    namenode.start()
+    namenode.dfs("-mkdir", "/big", *(f"/big/{os.urandom(100).hex()}" for _ in range(300)))
+    namenode.stop()
+    return flip(largest(namenode.data.glob("store/*.sst")), 0.7)
+
+
 def test_a_damaged_store_with_no_other_copy_is_named_and_kept(scratch: Path) -> None:
     with LoneNameNode(scratch) as namenode:
-        namenode.format()
-        namenode.start()
-        namenode.dfs("-mkdir", "/big", *(f"/big/{os.urandom(100).hex()}" for _ in range(300)))
-        namenode.stop()
-        damaged = flip(largest(namenode.data.glob("store/*.sst")), 0.7)
+        damaged = make_damaged_store(namenode)
         for _ in range(2):
             namenode.start()
             listing = namenode.dfs("-ls", "/big", check=False)

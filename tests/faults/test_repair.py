@@ -1,11 +1,10 @@
 """The repair of a NameNode's store meets crashes, a full disk and passing errors."""
 
-import os
 import shutil
 from pathlib import Path
 
 from tests.faults.test_checkpoints import NAMENODE, SECONDARY, make_folders
-from tests.faults.test_disks import checkpoint, flip, largest
+from tests.faults.test_disks import checkpoint, largest, make_damaged_store
 from tests.faults.test_edit_log import SMALL_SEGMENTS, mkdirs_until_failure
 from tests.harness.cluster import Cluster, ClusterFactory
 from tests.harness.dumps import checkpoints_of
@@ -91,11 +90,7 @@ def test_a_repair_on_a_full_disk_links_the_checkpoint(new_cluster: ClusterFactor
 
 def test_damage_that_a_compaction_finds_is_noted_and_costs_no_edit(scratch: Path) -> None:
     with LoneNameNode(scratch) as namenode:
-        namenode.format()
-        namenode.start()
-        namenode.dfs("-mkdir", "/big", *(f"/big/{os.urandom(100).hex()}" for _ in range(300)))
-        namenode.stop()
-        damaged = flip(largest(namenode.data.glob("store/*.sst")), 0.7)
+        damaged = make_damaged_store(namenode)
         namenode.settings |= SMALL_SEGMENTS
         namenode.start()
         made, _ = mkdirs_until_failure(namenode, "/before")
