@@ -203,7 +203,9 @@ void Daemons::Start(const std::vector<Node>& nodes) {
   AwaitPorts(WithRoles(nodes, {Role::kResourceManager}));
   AwaitPorts(WithRoles(nodes, {Role::kNodeManager}));
   // A ResourceManager keeps its state in the file system.
-  if (has_files) AwaitNodeManagers(nodes);
+  if (has_files) return AwaitNodeManagers(nodes);
+  // A NameNode listens before it opens its store, so it may have died since, and must not pass for stopped.
+  AwaitPorts(WithRoles(nodes, {Role::kNameNode}));
 }
 
 void Daemons::StopStarted() const {
