@@ -22,7 +22,12 @@ Exchange Ask(Exchange exchange, Operation operation, const Message& request, mil
   Connection& connection = *exchange.connection;
   connection.SetTimeout(timeout);
   QueueOperation(connection, operation, request);
-  connection.Send();
+  try {
+    connection.Send();
+  } catch (const Error&) {
+    // A full DataNode says so and closes, without waiting for the request.
+    if (!connection.AwaitInput(0us)) throw;
+  }
   if (operation == Operation::kReadLocalBlock) exchange.descriptors = connection.AwaitDescriptors();
   connection.ReadMessage(exchange.response, "response");
   return exchange;

@@ -61,10 +61,11 @@ def test_one_users_transfers_leave_room_for_another(new_cluster: ClusterFactory,
         honest = crowd.sockets[-1]
         assert PORT_IS_FULL in answer_to(b"")
         if port == "data":
-            refused = cluster.dfs("-cat", "/file", check=False).stderr
-            # The port may close before the request is written, and the client then reads no reason.
-            assert PORT_IS_FULL.decode() in refused or "cannot write to" in refused
-            assert "corrupt" not in refused
+            # The refusal races with the request.
+            for _ in range(20):
+                refused = cluster.dfs("-cat", "/file", check=False).stderr
+                assert PORT_IS_FULL.decode() in refused
+                assert "corrupt" not in refused
         for reader in (oldest, honest):
             with reader.makefile("rb") as content:
                 assert len(content.read(LENGTH // 4)) == LENGTH // 4
