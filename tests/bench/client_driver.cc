@@ -7,10 +7,11 @@
 //
 //   connect CONF [KEY=VALUE]...
 //   write PATH BYTES
-//   read PATH BYTES               compares the end of each MiB
-//   verify PATH BYTES             compares every byte
-//   random PATH BYTES COUNT SEED  reads and compares COUNT pieces of 4 KiB
-//   create-small FOLDER COUNT     files of 4 KiB, from 32 threads
+//   read PATH BYTES                      compares the end of each MiB
+//   read-often PATH BYTES COUNT THREADS  does so COUNT times
+//   verify PATH BYTES                    compares every byte
+//   random PATH BYTES COUNT SEED         reads and compares COUNT pieces of 4 KiB
+//   create-small FOLDER COUNT            files of 4 KiB, from 32 threads
 //   verify-small FOLDER COUNT
 //   delete PATH
 #include <algorithm>
@@ -38,9 +39,9 @@ void Require(bool holds, std::string_view problem) {
   if (!holds) throw Error(ErrorCode::kCorrupt, std::string(problem));
 }
 
-void InParallel(uint64_t count, const std::function<void(uint64_t)>& action) {
+void InParallel(size_t thread_count, uint64_t count, const std::function<void(uint64_t)>& action) {
   std::atomic<uint64_t> next = 0;
-  std::vector<std::future<void>> threads(kWriters);
+  std::vector<std::future<void>> threads(thread_count);
   for (auto& thread : threads) {
     thread = std::async(std::launch::async, [&] {
       for (uint64_t item = next++; item < count; item = next++) action(item);
@@ -75,11 +76,16 @@ class Driver {
       Read(path, 0, size, buffer_, command == "read" ? kSampleBytes : kLargePiece);
     } else if (command == "random") {
       ReadAtRandom(path, size, std::stoull(words.at(3)), std::stoull(words.at(4)));
+    } else if (command == "read-often") {
+      InParallel(std::stoull(words.at(4)), std::stoull(words.at(3)), [&](uint64_t) {
+        std::string buffer(kLargePiece, '\0');
+        Read(path, 0, size, buffer, kSampleBytes);
+      });
     } else if (command == "create-small") {
-      InParallel(size, [&](uint64_t item) { Write(small(item), item, kSmallPiece); });
+      InParallel(kWriters, size, [&](uint64_t item) { Write(small(item), item, kSmallPiece); });
     } else {
       Require(command == "verify-small", "there is no command " + command);
-      InParallel(size, [&](uint64_t item) {
+      InParallel(kWriters, size, [&](uint64_t item) {
         std::string buffer(kSmallPiece, '\0');
         Read(small(item), item, kSmallPiece, buffer, kSmallPiece);
       });

@@ -18,7 +18,22 @@ constexpr const char* kUsage = R"(Usage: bench_generate KIND COUNT DISTINCT SEED
   pairs         COUNT lines of one of DISTINCT keys and a signed 32-bit integer
   skewed-pairs  the same, but one key has half of the lines
   integers      COUNT lines of a signed 64-bit integer
+These give COUNT lines of a key, a tab and a value:
+  keyed         100 bytes, with a random key of 10
+  prefixed      100 bytes, with a key of 80 whose first 70 are always the same
+  few-keys      as keyed, with ten keys in all
+  sorted        as keyed, in order
+  large-values  100,000 bytes, with a random key of 10
 )";
+
+constexpr uint64_t kKeys = 141'167'095'653'376;  // 26 to the power of 10.
+
+// Ten letters, which sort as the numbers do.
+std::string Key(uint64_t number) {
+  std::string key(10, ' ');
+  for (size_t i = key.size(); i-- > 0; number /= 26) key[i] = static_cast<char>('a' + number % 26);
+  return key;
+}
 
 class Generator {
  public:
@@ -65,6 +80,21 @@ class Generator {
       EndLine();
     }
   }
+
+  // `key_of` is given the number of the line.
+  template <typename KeyOf>
+  void KeyedLines(uint64_t count, size_t line_bytes, KeyOf key_of) {
+    for (uint64_t row = 0; row < count; ++row) {
+      const size_t end = text_.size() + line_bytes - 1;
+      text_.append(key_of(row)).append("\t");
+      AppendNumber(static_cast<int64_t>(row));
+      while (text_.size() < end) text_.append(4, static_cast<char>('A' + Below(26)));
+      text_.resize(end);
+      EndLine();
+    }
+  }
+
+  std::string RandomKey(uint64_t distinct = kKeys) { return Key(Below(distinct) * (kKeys / distinct)); }
 
  private:
   uint64_t Below(uint64_t bound) { return std::uniform_int_distribution<uint64_t>(0, bound - 1)(random_); }
@@ -121,6 +151,15 @@ int main(int argc, char** argv) {
     generator.Pairs(count, distinct, kind == "skewed-pairs");
   } else if (kind == "integers") {
     generator.Integers(count);
+  } else if (kind == "keyed" || kind == "large-values") {
+    generator.KeyedLines(count, kind == "keyed" ? 100 : 100'000,
+                         [&](uint64_t) { return generator.RandomKey(); });
+  } else if (kind == "prefixed") {
+    generator.KeyedLines(count, 100, [&](uint64_t) { return std::string(70, 'p') + generator.RandomKey(); });
+  } else if (kind == "few-keys") {
+    generator.KeyedLines(count, 100, [&](uint64_t) { return generator.RandomKey(10); });
+  } else if (kind == "sorted") {
+    generator.KeyedLines(count, 100, [&](uint64_t row) { return Key(row * (kKeys / count)); });
   } else {
     std::fputs(kUsage, stderr);
     return 2;

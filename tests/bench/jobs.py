@@ -3,12 +3,12 @@
 import dataclasses
 import shutil
 import statistics
-import sys
 from pathlib import Path
 
 from tests.bench.measure import Cost, measure
+from tests.bench.results import SECONDS, Line, Results, Sample
 from tests.bench.settings import Settings
-from tests.bench.workloads import Workload
+from tests.bench.workloads import Reordering, Workload, digest
 from tests.harness.programs import HOWDAH
 
 ROWS = [
@@ -16,6 +16,11 @@ ROWS = [
     ("J2", Workload("wordcount", "words", 1_000_000_000, 1_000_000)),
     ("J3", Workload("secondarysort", "pairs", 50_000_000, 1_000_000)),
     ("J3", Workload("sort", "integers", 50_000_000)),
+]
+
+LINES = [
+    Line(row, f"{name}, local; DuckDB", SECONDS, f"Howdah {name}", f"DuckDB {name}", "2x")
+    for row, name in ((row, workload.example) for row, workload in ROWS)
 ]
 
 HEADER = """\
@@ -60,10 +65,21 @@ def prepare_input(workload: Workload, settings: Settings) -> tuple[Path, Path]:
     source = settings.folder / f"{workload.kind}-{workload.count}-{settings.scale:g}-{settings.seed}.txt"
     if not source.exists():
         workload.generate(source, settings.seed, settings.scale)
-    return source, source.with_suffix(".expected")
+    return source, source.with_suffix(".digest" if isinstance(workload, Reordering) else ".expected")
 
 
-def run_row(row: str, workload: Workload, settings: Settings) -> str:
+def prepare_both(workload: Workload, settings: Settings) -> tuple[Path, Path]:
+    """The input, and what its output is checked against."""
+    source, expected = prepare_input(workload, settings)
+    if not expected.exists():
+        if isinstance(workload, Reordering):
+            expected.write_text(digest("any", source))
+        else:
+            run_duckdb(workload, source, expected)
+    return source, expected
+
+
+def run_row(line: Line, workload: Workload, settings: Settings, results: Results) -> str:
     """Returns the row's line of the table."""
     source, expected = prepare_input(workload, settings)
     with source.open("rb", buffering=0) as file:  # Both sides find the input in the page cache.
@@ -75,11 +91,11 @@ def run_row(row: str, workload: Workload, settings: Settings) -> str:
     for _ in range(settings.runs):
         if not settings.alone or not expected.exists():
             theirs.append(run_duckdb(workload, source, expected))
-            print(f"{workload.example}: DuckDB {cells(theirs[-1:])}", file=sys.stderr)
+            results.add(line.theirs, Sample(1, *dataclasses.astuple(theirs[-1])))
         ours.append(run_howdah(workload, source, expected, settings))
-        print(f"{workload.example}: Howdah {cells(ours[-1:])}", file=sys.stderr)
+        results.add(line.ours, Sample(1, *dataclasses.astuple(ours[-1])))
     if not settings.keep:
         source.unlink()
         expected.unlink()
     ratio = f"{median_wall(theirs) / median_wall(ours):.2f}x" if theirs else "-"
-    return f"| {row} | {workload.example} | {cells(ours)} | {cells(theirs)} | {ratio} |"
+    return f"| {line.row} | {workload.example} | {cells(ours)} | {cells(theirs)} | {ratio} |"

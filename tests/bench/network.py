@@ -1,6 +1,7 @@
 """YARN's AppMaster and shuffle listen on every address, so they get a network of their own."""
 
 import ctypes
+import functools
 import os
 import socket
 from pathlib import Path
@@ -10,6 +11,7 @@ from tests.harness.programs import run
 NEW_HOST_NAME, NEW_USERS, NEW_NETWORK = 0x04000000, 0x10000000, 0x40000000
 
 
+@functools.cache
 def keep_to_loopback() -> None:
     """Moves this process, and those that it starts, to a new network that has nothing but loopback."""
     user, group = os.geteuid(), os.getegid()

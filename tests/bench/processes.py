@@ -46,13 +46,18 @@ class Daemons(abc.ABC):
     def resident_bytes(self) -> int:
         return sum(daemon.memory("VmRSS") for daemon in self.daemons())
 
-    def settle(self) -> None:
+    def settle(
+        self,
+        timeout: float = QUIET_TIMEOUT,
+        seconds: float = QUIET_SAMPLE_SECONDS,
+        share_of_a_core: float = QUIET_SHARE_OF_A_CORE,
+    ) -> None:
         """Waits for work in the background to end: compaction, garbage collection, the JIT compiler."""
-        deadline = time.monotonic() + QUIET_TIMEOUT
+        deadline = time.monotonic() + timeout
         while time.monotonic() < deadline:
             before = self.cpu_seconds()
-            time.sleep(QUIET_SAMPLE_SECONDS)
-            if self.cpu_seconds() - before < QUIET_SAMPLE_SECONDS * QUIET_SHARE_OF_A_CORE:
+            time.sleep(seconds)
+            if self.cpu_seconds() - before < seconds * share_of_a_core:
                 return
 
 
@@ -70,10 +75,10 @@ class Process(Meter):
         super().__init__(self._child.pid)
         self._ended = os.pidfd_open(self.pid)
 
-    def ask(self, *words: Argument) -> str:
+    def ask(self, *words: Argument, timeout: float = 600) -> str:
         assert self._child.stdin
         self._child.stdin.write("\t".join(map(str, words)).encode() + b"\n")
-        return self.read_line()
+        return self.read_line(timeout)
 
     def read_line(self, timeout: float = 600, needs: Sequence["Process"] = ()) -> str:
         """Fails with the end of the log if this process, or one that it needs, ends first."""

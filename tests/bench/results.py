@@ -10,8 +10,8 @@ from tests.bench.processes import Daemons
 
 MIB = 1 << 20
 HEADER = """\
-| Row | Work | Unit | Howdah | Peer | Ratio | Target | CPU | Peer's | Ratio | Peak MiB | Peer's |
-|---|---|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|"""
+| Row | Work | Unit | Howdah | Peer | Ratio | Target | CPU | Peer's | Ratio | Peak MiB | Peer's | To plain |
+|---|---|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|"""
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,9 @@ class Unit:
     more_is_better: bool
     cpu_name: str = ""
     cpu_factor: float = 0  # From CPU seconds for one of the amount to `cpu_name`.
+
+    def advantage(self, ours: float | None, other: float | None) -> float | None:
+        return quotient(ours, other) if self.more_is_better else quotient(other, ours)
 
 
 MEGABYTES = Unit("MB/s", lambda size, seconds: size / seconds / 1e6, True, "s/GB", 1e9)
@@ -49,6 +52,7 @@ class Line:
     ours: str
     theirs: str
     target: str = ""
+    plain: str = ""  # Our own samples on the plainest work of this kind.
 
 
 def sample(servers: Daemons, amount: float, work: Callable[[], float]) -> Sample:
@@ -69,8 +73,8 @@ def shown(number: float | None, suffix: str = "") -> str:
     return (f"{rounded:,.0f}" if rounded >= 100 else f"{rounded:g}") + suffix
 
 
-def ratio(above: float | None, below: float | None) -> str:
-    return shown(above / below if above and below else None, "x")
+def quotient(above: float | None, below: float | None) -> float | None:
+    return above / below if above and below else None
 
 
 class Results:
@@ -82,21 +86,28 @@ class Results:
         if not warming_up:
             self._samples[name].append(taken)
 
+    def _median(self, name: str, figure: Callable[[Sample], float]) -> float | None:
+        samples = self._samples[name]
+        return statistics.median(map(figure, samples)) or None if samples else None
+
+    def figure(self, name: str, unit: Unit) -> float | None:
+        return self._median(name, lambda taken: unit.of(taken.amount, taken.seconds))
+
     def format(self, line: Line) -> str:
         unit = line.unit
 
         def medians(figure: Callable[[Sample], float]) -> list[float | None]:
-            sides = (self._samples[line.ours], self._samples[line.theirs])
-            return [statistics.median(map(figure, side)) or None if side else None for side in sides]
+            return [self._median(name, figure) for name in (line.ours, line.theirs)]
 
-        ours, theirs = medians(lambda taken: unit.of(taken.amount, taken.seconds))
+        ours, theirs, plain = (self.figure(name, unit) for name in (line.ours, line.theirs, line.plain))
         cpu = medians(lambda taken: taken.cpu_seconds / taken.amount * unit.cpu_factor)
         cells = [
             *(line.row, line.work, unit.name, shown(ours), shown(theirs)),
-            ratio(ours, theirs) if unit.more_is_better else ratio(theirs, ours),
+            shown(unit.advantage(ours, theirs), "x"),
             line.target,
             *(shown(each, f" {unit.cpu_name}") for each in cpu),
-            ratio(cpu[1], cpu[0]),
+            shown(quotient(cpu[1], cpu[0]), "x"),
             *map(shown, medians(lambda taken: taken.peak_bytes / MIB)),
+            shown(unit.advantage(ours, plain), "x"),
         ]
         return f"| {' | '.join(cells)} |"

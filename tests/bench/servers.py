@@ -138,6 +138,9 @@ class Servers(Daemons):
         with Process([LOAD, self.address, *arguments], self.folder / "load.log") as generator:
             return float(generator.read_line(timeout, needs=self.daemons()).split()[0])
 
+    def dfs(self, *arguments: Argument) -> None:
+        run(HOWDAH, "--config", self.conf, "dfs", *arguments)
+
     def daemons(self) -> list[Process]:
         return [self.namenode, *self._datanodes] if self.namenode else self._datanodes
 

@@ -4,13 +4,16 @@ import os
 import random
 import re
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
+from tests.bench import chart
 from tests.bench.servers import LOAD
 from tests.bench.storage import PATTERN_BYTES
-from tests.bench.workloads import Workload
+from tests.bench.workloads import Reordering, Workload, digest
 from tests.harness.cluster import Cluster
 from tests.harness.mount import why_unavailable
 from tests.harness.programs import BUILD, ROOT, run
@@ -61,6 +64,34 @@ def test_every_access_row_runs_on_howdah() -> None:
     assert all(cells[3] != "-" for cells in table if cells[0] != "A3" or not why_unavailable())
 
 
+def test_shapes_growth_and_fleets_run_on_howdah(tmp_path: Path) -> None:
+    """Side by side, since the fleets mostly wait."""
+    waits = ("dfs.heartbeat.interval", "howdah.scheduler.locality.wait", "howdah.scheduler.preemption.wait")
+    brisk = [f"-D{key}=100ms" for key in waits]
+    saved = tmp_path / "figures.csv"
+    runs = [["shapes"], ["growth", f"--save={saved}"], ["F1", *brisk], ["F2", *brisk]]
+    with ThreadPoolExecutor(len(runs)) as pool:
+        tables = list(pool.map(lambda words: tiny_table(*words, "--alone"), runs))
+    lines = [cells for table in tables for cells in table]
+    assert {row for row, *_ in lines} == {"U1", "U2", "U3", "U4", "U5", "G1", "G2", "G3", "F1", "F2"}
+    assert all(cells[3] != "-" for cells in lines)
+    assert [figure.row for figure in chart.load(saved) if figure.ratio] == [row for row, *_ in tables[1]]
+
+
+def test_saved_figures_are_merged_and_drawn(tmp_path: Path) -> None:
+    def figure(work: str, ratio: str, target: str) -> chart.Figure:
+        return chart.Figure("H1", work, "s", "1", "4", ratio, target, "", "1")
+
+    file = tmp_path / "figures.csv"
+    chart.save(file, [figure("a, <b>", "4", "5x"), figure("c", "1", "2 s")])
+    chart.save(file, [figure("c", "4", "2 s")])
+    assert [(each.work, each.ratio) for each in chart.load(file)] == [("a, <b>", "4"), ("c", "4")]
+    drawing = ElementTree.parse(file.with_suffix(".svg")).getroot()
+    assert "a, <b>" in drawing.itertext()
+    bars = [part.get("stroke") for part in drawing if part.get("stroke-width") == "10"]
+    assert bars == [chart.MISSED, chart.MET]
+
+
 def test_rows_run_beside_hdfs() -> None:
     """The other rows would only start more JVMs."""
     table = tiny_table("S2", "S3", "M2", "M3", "M4")
@@ -75,6 +106,15 @@ def test_the_check_rejects_disorder_loss_and_change(tmp_path: Path, first_part: 
         (tmp_path / name).write_text(text)
     with pytest.raises(AssertionError, match="differs"):
         Workload("wordcount", "words", 0).check(tmp_path, tmp_path / "expected")
+
+
+@pytest.mark.parametrize("part", ["b\t2\na\t1\n", "a\t1\n", "a\t2\nb\t1\n"])
+def test_the_digest_rejects_disorder_loss_and_change(tmp_path: Path, part: str) -> None:
+    for name, text in {"input": "b\t2\na\t1\n", "_SUCCESS": "", "part-r-00000": part}.items():
+        (tmp_path / name).write_text(text)
+    (tmp_path / "expected").write_text(digest("any", tmp_path / "input"))
+    with pytest.raises(AssertionError, match=r"out of order|lost or changed"):
+        Reordering("keysort", "keyed", 0).check(tmp_path, tmp_path / "expected")
 
 
 def test_the_client_driver_rejects_changed_bytes(cluster: Cluster, folder: str, tmp_path: Path) -> None:

@@ -5,7 +5,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.harness.programs import BUILD
+from tests.harness.programs import BUILD, run
 
 
 @dataclass(frozen=True)
@@ -38,3 +38,20 @@ class Workload:
         script = f'set -o pipefail; LC_ALL=C {joined} | cmp - "$0"'
         result = subprocess.run(["bash", "-c", script, expected, *parts], capture_output=True, text=True)
         assert result.returncode == 0, f"{self.example} differs from DuckDB: {result.stdout}{result.stderr}"
+
+
+def digest(order: str, *files: Path) -> str:
+    """See digest.cc."""
+    return run(BUILD / "tests/bench_digest", order, *files, timeout=3600).text
+
+
+@dataclass(frozen=True)
+class Reordering(Workload):
+    """A job that gives its input's lines in another order. `expected` holds the input's digest."""
+
+    order: str = "ascending"
+
+    def check(self, output: Path, expected: Path, *, through_streaming: bool = False) -> None:
+        assert (output / "_SUCCESS").exists(), f"{output} has no _SUCCESS"
+        found = digest(self.order, *sorted(output.glob("part-*")))
+        assert found == expected.read_text(), f"{self.example} has lost or changed lines"

@@ -15,6 +15,7 @@ import org.apache.hadoop.mapreduce.Mapper;
 import org.apache.hadoop.mapreduce.Partitioner;
 import org.apache.hadoop.mapreduce.Reducer;
 import org.apache.hadoop.mapreduce.lib.input.FileInputFormat;
+import org.apache.hadoop.mapreduce.lib.input.KeyValueTextInputFormat;
 import org.apache.hadoop.mapreduce.lib.map.TokenCounterMapper;
 import org.apache.hadoop.mapreduce.lib.output.FileOutputFormat;
 import org.apache.hadoop.mapreduce.lib.reduce.IntSumReducer;
@@ -159,6 +160,13 @@ public class Jobs extends Configured implements Tool {
     }
   }
 
+  public static class Descending extends Text.Comparator {
+    @Override
+    public int compare(byte[] a, int aStart, int aLength, byte[] b, int bStart, int bLength) {
+      return super.compare(b, bStart, bLength, a, aStart, aLength);
+    }
+  }
+
   @Override
   public int run(String[] arguments) throws Exception {
     Job job = Job.getInstance(getConf(), arguments[0]);
@@ -186,6 +194,11 @@ public class Jobs extends Configured implements Tool {
         job.setMapOutputKeyClass(LongWritable.class);
         job.setPartitionerClass(ByRange.class);
         job.setReducerClass(Rank.class);
+      }
+      case "keysort", "keysort_descending" -> {
+        job.setInputFormatClass(KeyValueTextInputFormat.class);
+        job.setMapOutputValueClass(Text.class);
+        if (arguments[0].endsWith("descending")) job.setSortComparatorClass(Descending.class);
       }
       default -> throw new IllegalArgumentException(Arrays.toString(arguments));
     }

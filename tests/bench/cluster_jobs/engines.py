@@ -75,6 +75,7 @@ class Engine(abc.ABC):
     """Its processes end with the `stack` that it was made with."""
 
     conf: Path  # Leads Howdah's shell to the engine's file system.
+    namenode: str
 
     @abc.abstractmethod
     def run(self, job: Job) -> None:
@@ -88,10 +89,15 @@ class Engine(abc.ABC):
 
 
 class HowdahEngine(Engine):
-    def __init__(self, folder: Path, settings: dict[str, str], stack: contextlib.ExitStack) -> None:
-        self._cluster = Cluster(folder / "howdah")
+    def __init__(
+        self, folder: Path, settings: dict[str, str], stack: contextlib.ExitStack, *, secured: bool = False
+    ) -> None:
+        self._cluster = Cluster(folder / ("secured" if secured else "howdah"))
         stack.callback(self._cluster.kill)
-        self._cluster.start(settings=settings)
+        self._cluster.start(
+            ha=secured, settings=settings | ({"howdah.tls.enabled": "true"} if secured else {})
+        )
+        self.namenode = self._cluster.nodes()[self._cluster.await_in_sync() if secured else "namenode1"].rpc
         self._pids = [node.pid for node in self._cluster.nodes().values() if node.pid]
         self.conf = self._cluster.conf
 
@@ -99,6 +105,18 @@ class HowdahEngine(Engine):
         settings = defines({"dfs.replication": "1"} | job.settings)
         if job.example == "streaming":
             self._cluster.howdah("streaming", *settings, *streaming_arguments(job), timeout=JOB_TIMEOUT)
+        elif job.example.startswith("keysort"):
+            program = BUILD / "tests/bench_keysort"
+            run(
+                program,
+                "--config",
+                self.conf,
+                *settings,
+                job.example,
+                job.source,
+                job.target,
+                timeout=JOB_TIMEOUT,
+            )
         else:
             self._cluster.howdah(
                 "example", job.example, *settings, job.source, job.target, timeout=JOB_TIMEOUT
@@ -129,6 +147,7 @@ class HadoopEngine(Engine):
     def __init__(self, folder: Path, hdfs: Hdfs, stack: contextlib.ExitStack) -> None:
         self._hdfs = hdfs
         self.conf = hdfs.conf
+        self.namenode = hdfs.address
         own = folder / "yarn"
         own.mkdir()
         self._class_path = [str(own), str(hdfs.conf), *yarn_class_path()]
@@ -176,6 +195,7 @@ class SparkEngine(Engine):
     def __init__(self, folder: Path, hdfs: Hdfs, stack: contextlib.ExitStack) -> None:
         self._hdfs = hdfs
         self.conf = hdfs.conf
+        self.namenode = hdfs.address
         python = installed("HOWDAH_PYTHON_CLIENTS") / "bin/python"
         command: list[Argument] = [
             "env",

@@ -7,7 +7,7 @@ import shutil
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tests.bench import jobs
@@ -34,6 +34,7 @@ VARIANTS = {
         "mapreduce.job.ubertask.maxmaps": "1000000",
     },
 }
+SECURED = "Howdah with HA and TLS"
 SMALL_JOB = {"mapreduce.job.reduces": "1"}
 SMALL_SORT_BUFFER = {"mapreduce.task.io.sort.mb": "1"}
 
@@ -48,9 +49,11 @@ class Case:
     compressor: str = ""
     example: str = ""  # Unless it is the workload's.
     settings: dict[str, str] = field(default_factory=dict)
+    ours: str = "Howdah"  # Or SECURED.
+    amount: float = 1  # Of each sample.
 
     def name(self, side: str) -> str:
-        work = self.work if side == "Howdah" else self.work.replace("zstd", "gzip")
+        work = self.work if side == self.ours else self.work.replace("zstd", "gzip")
         return f"{side} {self.row} {work}"
 
 
@@ -136,8 +139,11 @@ class Session:
     def engine(self, side: str) -> Engine:
         name = "Hadoop" if side in VARIANTS else side
         if name not in self._engines:
-            if name == "Howdah":
-                self._engines[name] = HowdahEngine(self.folder, self._settings.howdah, self._stack)
+            if name in ("Howdah", SECURED):
+                secured = name == SECURED
+                self._engines[name] = HowdahEngine(
+                    self.folder, self._settings.howdah, self._stack, secured=secured
+                )
             else:
                 kind = SparkEngine if name == "Spark" else HadoopEngine
                 self._engines[name] = kind(self.folder, self._hdfs, self._stack)
@@ -148,10 +154,7 @@ def prepare(case: Case, settings: Settings) -> tuple[Path, Path]:
     """The input, and the output that it must give."""
     if case.workload.kind == "example":
         return SMALL_EXAMPLE / "input.txt", SMALL_EXAMPLE / "expected.txt"
-    source, expected = jobs.prepare_input(case.workload, settings)
-    if not expected.exists():
-        jobs.run_duckdb(case.workload, source, expected)
-    return source, expected
+    return jobs.prepare_both(case.workload, settings)
 
 
 def compress(source: Path, program: str, folder: Path) -> None:
@@ -163,14 +166,14 @@ def compress(source: Path, program: str, folder: Path) -> None:
 def store(case: Case, side: str, source: Path, session: Session) -> None:
     local = session.folder / "compressed"
     if case.compressor:
-        compress(source, case.compressor if side == "Howdah" else "gzip", local)
+        compress(source, case.compressor if side == case.ours else "gzip", local)
     session.engine(side).dfs("-put", local if case.compressor else source, "/input")
     shutil.rmtree(local, ignore_errors=True)
 
 
 def run_once(case: Case, side: str, expected: Path, session: Session) -> Sample:
     engine = session.engine(side)
-    tuning = SMALL_SORT_BUFFER if case.settings and side != "Howdah" else {}
+    tuning = SMALL_SORT_BUFFER if case.row in ("J6", "J7") and side != "Howdah" else {}
     own = case.settings | tuning | VARIANTS.get(side, {})
     job = Job(case.example or case.workload.example, "/input", "/job/output", own)
     engine.dfs("-mkdir", "/job")
@@ -180,7 +183,7 @@ def run_once(case: Case, side: str, expected: Path, session: Session) -> Sample:
     case.workload.check(output, expected, through_streaming=case.example == "streaming")
     shutil.rmtree(output)
     engine.dfs("-rm", "-r", "-skipTrash", "/job")
-    return taken
+    return replace(taken, amount=case.amount)
 
 
 def run_case(case: Case, settings: Settings, session: Session, results: Results) -> None:
@@ -188,13 +191,13 @@ def run_case(case: Case, settings: Settings, session: Session, results: Results)
     peers = (
         [] if settings.alone else [peer for peer in case.targets if case.name(peer) not in session.measured]
     )
-    sides = ["Howdah", *peers]
+    sides = [case.ours, *peers]
     owners = {session.engine(side).conf: side for side in sides}.values()
     for side in owners:
         store(case, side, source, session)
     # Hadoop starts new JVMs for every job, so only its daemons can be warmed, and any job does that.
     for side in sides if settings.warm_ups else []:
-        if side in ("Howdah", "Spark") or case.row == "J6":
+        if side in (case.ours, "Spark") or case.row == "J6":
             results.add(case.name(side), run_once(case, side, expected, session), warming_up=True)
     for run_number in range(settings.runs):
         for side in sides if run_number < settings.peer_runs else sides[:1]:

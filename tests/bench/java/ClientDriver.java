@@ -62,9 +62,16 @@ public class ClientDriver {
       case "read" -> read(path, 0, size, largeBuffer, SAMPLE_BYTES);
       case "verify" -> read(path, 0, size, largeBuffer, LARGE_PIECE);
       case "random" -> readAtRandom(path, size, Long.parseLong(words[3]), Long.parseLong(words[4]));
-      case "create-small" -> inParallel(size, item -> write(new Path(path, "" + item), item, SMALL_PIECE));
+      case "read-often" ->
+          inParallel(
+              Integer.parseInt(words[4]),
+              Long.parseLong(words[3]),
+              item -> read(path, 0, size, new byte[LARGE_PIECE], SAMPLE_BYTES));
+      case "create-small" ->
+          inParallel(WRITERS, size, item -> write(new Path(path, "" + item), item, SMALL_PIECE));
       case "verify-small" ->
           inParallel(
+              WRITERS,
               size,
               item -> read(new Path(path, "" + item), item, SMALL_PIECE, new byte[SMALL_PIECE], SMALL_PIECE));
       default -> require(false, "there is no command " + words[0]);
@@ -121,11 +128,11 @@ public class ClientDriver {
     require(Arrays.equals(buffer, from, to, pattern, start + from, start + to), "a file has wrong bytes");
   }
 
-  private static void inParallel(long count, Action action) throws Exception {
+  private static void inParallel(int threadCount, long count, Action action) throws Exception {
     var next = new AtomicLong();
-    var pool = Executors.newFixedThreadPool(WRITERS);
+    var pool = Executors.newFixedThreadPool(threadCount);
     var threads = new ArrayList<Future<?>>();
-    for (int i = 0; i < WRITERS; i++) {
+    for (int i = 0; i < threadCount; i++) {
       threads.add(
           pool.submit(
               () -> {

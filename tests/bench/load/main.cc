@@ -10,10 +10,8 @@
 #include <ranges>
 #include <thread>
 
-#include "common/proto/client_protocol.pb.h"
-#include "tests/bench/load/call_window.h"
-#include "tests/bench/load/listing.h"
 #include "tests/bench/load/simulated_datanode.h"
+#include "tests/bench/load/steps.h"
 
 namespace howdah::bench {
 namespace {
@@ -33,118 +31,7 @@ For Howdah only, with the cluster key in CONF and the list of blocks in the file
   datanodes CONF BLOCKS                     stands for the DataNodes until standard input ends
 )";
 
-constexpr uint64_t kFolderSize = 100;
-constexpr int kReplication = 3;
-constexpr const char* kClientName = "bench_load";
-
 using Arguments = std::vector<std::string>;
-using Namer = std::function<std::string(uint64_t item)>;
-
-// PrepareHdfs.java gives its files the same names and lengths.
-std::string PreparedFolder(uint64_t file) {
-  return fmt::format("/files/{:04}/{:02}", file / kFolderSize / kFolderSize,
-                     file / kFolderSize % kFolderSize);
-}
-std::string PreparedName(uint64_t file) { return fmt::format("part-{:08}", file); }
-std::string PreparedPath(uint64_t file) { return PreparedFolder(file) + "/" + PreparedName(file); }
-uint64_t PreparedLength(uint64_t file) { return 1000 + file; }
-
-// The file that a lookup is for: SplitMix64, so that the check can work it out again.
-auto RandomFiles(const std::string& files, const std::string& seed) {
-  return [count = std::stoull(files), start = std::stoull(seed) << 32](uint64_t item) {
-    uint64_t bits = (start + item) * 0x9e3779b97f4a7c15;
-    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-    return (bits ^ bits >> 31) % count;
-  };
-}
-
-Namer Names(const std::string& folder, char kind) {
-  return [=](uint64_t item) { return fmt::format("{}/{}/{}{:08}", folder, item / kFolderSize, kind, item); };
-}
-
-template <typename Request>
-auto WithPath(Request request, Namer path) {
-  return
-      [request = std::move(request), path = std::move(path)](uint64_t item) mutable -> const rpc::Message& {
-        request.set_path(path(item));
-        return request;
-      };
-}
-
-auto ExpectingTrue() {
-  return Expecting<proto::BoolResponse>([](uint64_t, const auto& response) { return response.result(); });
-}
-
-// What the steps of a file's writing hand on to one another.
-struct NewFile {
-  uint64_t id = 0;
-  proto::Block block;
-};
-using NewFiles = std::function<NewFile&(uint64_t item)>;
-
-Step Create(const Namer& path, const NewFiles& files) {
-  proto::CreateRequest request;
-  request.mutable_permission()->set_bits(0644);
-  request.set_client_name(kClientName);
-  request.set_flags(proto::CreateRequest::CREATE);
-  request.set_create_parents(true);
-  request.set_replication(kReplication);
-  request.set_block_size(128 << 20);
-  return {"create", WithPath(request, path),
-          Expecting<proto::FileStatusResponse>([=](uint64_t item, const auto& response) {
-            files(item).id = response.status().id();
-            return response.status().type() == proto::FileStatus::FILE;
-          })};
-}
-
-template <typename Request>
-auto ForNewFile(const Namer& path, const NewFiles& files) {
-  return [=, request = Request()](uint64_t item) mutable -> const rpc::Message& {
-    request.set_path(path(item));
-    request.set_client_name(kClientName);
-    request.set_file_id(files(item).id);
-    if constexpr (std::is_same_v<Request, proto::CompleteRequest>) {
-      if (files(item).block.has_id()) *request.mutable_last() = files(item).block;
-    }
-    return request;
-  };
-}
-
-Step AddBlock(const Namer& path, const NewFiles& files) {
-  return {"addBlock", ForNewFile<proto::AddBlockRequest>(path, files),
-          Expecting<proto::LocatedBlockResponse>([=](uint64_t item, const auto& response) {
-            files(item).block = response.block().block();
-            files(item).block.set_length(PreparedLength(item));
-            return response.block().nodes_size() == kReplication;
-          })};
-}
-
-Step Complete(const Namer& path, const NewFiles& files) {
-  return {"complete", ForNewFile<proto::CompleteRequest>(path, files), ExpectingTrue()};
-}
-
-Step List(const Namer& folder, const std::function<bool(uint64_t, const Listing&)>& check) {
-  proto::GetListingRequest request;
-  request.set_start_after("");
-  request.set_need_locations(false);
-  return {"getListing", WithPath(request, folder),
-          [check, entries = Listing()](uint64_t item, std::string_view response) mutable {
-            if (!ReadListing(response, entries) || !check(item, entries)) ThrowWrong(item, "listing");
-          }};
-}
-
-Step Locate(const std::function<uint64_t(uint64_t)>& file, int fewest_replicas) {
-  proto::GetBlockLocationsRequest request;
-  request.set_offset(0);
-  request.set_length(1 << 30);
-  return {"getBlockLocations", WithPath(request, [=](uint64_t item) { return PreparedPath(file(item)); }),
-          Expecting<proto::GetBlockLocationsResponse>([=](uint64_t item, const auto& response) {
-            const auto& blocks = response.locations().blocks();
-            return blocks.size() == 1 && blocks[0].block().length() == PreparedLength(file(item)) &&
-                   blocks[0].nodes_size() >= fewest_replicas;
-          })};
-}
 
 void PrintSecondsSince(steady_clock::time_point start) {
   fmt::print("{}\n", std::chrono::duration<double>(steady_clock::now() - start).count());
@@ -159,11 +46,7 @@ void Time(const Endpoint& namenode, uint64_t count, const std::vector<Step>& ste
 }
 
 void RunMkdirs(const Endpoint& namenode, const Arguments& words) {
-  proto::MkdirsRequest request;
-  request.mutable_permission()->set_bits(0755);
-  request.set_create_parents(true);
-  Time(namenode, std::stoull(words[1]),
-       {{"mkdirs", WithPath(request, Names(words[0], 'd')), ExpectingTrue()}});
+  Time(namenode, std::stoull(words[1]), {Mkdirs(Names(words[0], 'd'))});
 }
 
 void RunCreate(const Endpoint& namenode, const Arguments& words) {
@@ -208,7 +91,7 @@ void RunExpect(const Endpoint& namenode, const Arguments& words) {
 }
 
 void RunStat(const Endpoint& namenode, const Arguments& words) {
-  const auto file = RandomFiles(words[0], words[2]);
+  const auto file = RandomFiles(std::stoull(words[0]), std::stoull(words[2]));
   Time(namenode, std::stoull(words[1]),
        {{"getFileInfo",
          WithPath(proto::PathRequest(), [=](uint64_t item) { return PreparedPath(file(item)); }),
@@ -218,11 +101,12 @@ void RunStat(const Endpoint& namenode, const Arguments& words) {
 }
 
 void RunLocate(const Endpoint& namenode, const Arguments& words) {
-  Time(namenode, std::stoull(words[1]), {Locate(RandomFiles(words[0], words[2]), kReplication)});
+  Time(namenode, std::stoull(words[1]),
+       {Locate(RandomFiles(std::stoull(words[0]), std::stoull(words[2])), kReplication)});
 }
 
 void RunList(const Endpoint& namenode, const Arguments& words) {
-  const auto file = RandomFiles(words[0], words[2]);
+  const auto file = RandomFiles(std::stoull(words[0]), std::stoull(words[2]));
   const auto matches = [=](uint64_t item, const auto& entries) {
     uint64_t next = file(item) / kFolderSize * kFolderSize;
     if (entries.size() != kFolderSize || entries[0].name != PreparedName(next)) return false;
@@ -247,7 +131,7 @@ void Await(const Endpoint& namenode, const Step& step) {
 }
 
 void RunAwaitFile(const Endpoint& namenode, const Arguments& words) {
-  Await(namenode, Locate(RandomFiles(words[0], words[1]), 1));
+  Await(namenode, Locate(RandomFiles(std::stoull(words[0]), std::stoull(words[1])), 1));
 }
 
 void RunAwaitNodes(const Endpoint& namenode, const Arguments& words) {
@@ -260,10 +144,6 @@ void RunAwaitNodes(const Endpoint& namenode, const Arguments& words) {
                    Expecting<proto::GetDatanodeReportResponse>(enough)});
 }
 
-auth::Token DaemonToken(const std::string& conf) {
-  return auth::MakeDaemonToken(auth::ClusterKey::Load(Config::Load(conf))).Current();
-}
-
 std::vector<Replica> LoadReplicas(const std::string& path) {
   std::vector<Replica> replicas(std::filesystem::file_size(path) / sizeof(Replica));
   std::ifstream(path, std::ios::binary)
@@ -273,7 +153,6 @@ std::vector<Replica> LoadReplicas(const std::string& path) {
 }
 
 void RunPrepare(const Endpoint& namenode, const Arguments& words) {
-  constexpr uint64_t kBatch = 2000;
   const auto start = steady_clock::now();
   const auth::Token token = DaemonToken(words[0]);
   std::array<SimulatedDataNode, kReplication> datanodes{
@@ -281,28 +160,19 @@ void RunPrepare(const Endpoint& namenode, const Arguments& words) {
   for (SimulatedDataNode& datanode : datanodes) datanode.Register();
   std::ofstream blocks(words[1], std::ios::binary | std::ios::app);
   blocks.exceptions(std::ios::failbit | std::ios::badbit);
-  std::vector<NewFile> batch(kBatch);
-  const NewFiles files = [&](uint64_t item) -> NewFile& { return batch[item % kBatch]; };
-  CallWindow window(namenode);
-  const uint64_t total = std::stoull(words[2]);
-  for (uint64_t first = std::filesystem::file_size(words[1]) / sizeof(Replica); first < total;
-       first += kBatch) {
-    const uint64_t end = std::min(first + kBatch, total);
-    window.Run(first, end, {Create(PreparedPath, files), AddBlock(PreparedPath, files)});
+  const auto report = [&](std::span<const NewFile> batch) {
     std::vector<Replica> replicas;
-    for (uint64_t item = first; item < end; ++item) {
-      const proto::Block& block = files(item).block;
-      replicas.push_back({block.id(), block.stamp(), block.length()});
-    }
+    for (const NewFile& file : batch) replicas.push_back(Replica::Of(file.block));
     std::ranges::sort(replicas, {}, &Replica::block_id);
     for (SimulatedDataNode& datanode : datanodes) {
       datanode.ReportNew(replicas);
       datanode.Heartbeat();
     }
-    window.Run(first, end, {Complete(PreparedPath, files)});
     blocks.write(reinterpret_cast<const char*>(replicas.data()),
                  std::ssize(replicas) * std::streamsize{sizeof(Replica)});
-  }
+  };
+  AddPreparedFiles(namenode, std::filesystem::file_size(words[1]) / sizeof(Replica), std::stoull(words[2]),
+                   report);
   blocks.close();
   PrintSecondsSince(start);
 }

@@ -1,5 +1,7 @@
 #include "tests/bench/load/simulated_datanode.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "common/error.h"
@@ -18,15 +20,17 @@ void CheckKnown(bool register_again) {
 
 }  // namespace
 
-SimulatedDataNode::SimulatedDataNode(const Endpoint& namenode, const auth::Token& token, int number)
+SimulatedDataNode::SimulatedDataNode(const Endpoint& namenode, const auth::Token& token, int number,
+                                     const std::string& ip)
     : namenode_({.role = "NameNode",
                  .address = namenode,
                  .protocol = std::string(proto::kDataNodeProtocol),
-                 .token = token}) {
-  self_.set_ip("127.0.0.1");
+                 .token = token,
+                 .timeout = std::chrono::minutes(10)}) {
+  self_.set_ip(ip);
   self_.set_host("localhost");
-  self_.set_uuid("00000000-0000-0000-0000-00000000000" + std::to_string(number));
-  self_.set_transfer_port(number);  // Nobody dials it.
+  self_.set_uuid(fmt::format("00000000-0000-0000-0000-{:012}", number));
+  self_.set_transfer_port(number);
   self_.set_http_port(0);
   self_.set_ipc_port(0);
   storage_.set_storage_id("DS-" + self_.uuid());
@@ -43,14 +47,16 @@ void SimulatedDataNode::Register() {
   Heartbeat();
 }
 
-void SimulatedDataNode::Heartbeat() {
+proto::HeartbeatResponse SimulatedDataNode::Heartbeat(std::chrono::milliseconds wait) {
   proto::HeartbeatRequest request;
   request.set_uuid(self_.uuid());
   *request.add_storages() = storage_;
   request.set_highest_epoch(epoch_);
-  const auto response = namenode_.Call<proto::HeartbeatResponse>("heartbeat", request);
+  request.set_wait_ms(wait.count());
+  auto response = namenode_.Call<proto::HeartbeatResponse>("heartbeat", request);
   CheckKnown(response.register_again());
   if (!response.deletions().empty()) throw Error(ErrorCode::kCorrupt, "the NameNode disowns a replica");
+  return response;
 }
 
 template <typename Request>
@@ -81,6 +87,17 @@ void SimulatedDataNode::ReportAll(std::span<const Replica> replicas) {
     Report("reportReplicas", range, slice);
     if (count % kReportsPerHeartbeat == 0) Heartbeat();
   }
+}
+
+void SimulatedDataNode::ReportCopied(std::span<const proto::HeartbeatResponse::Copy> copies) {
+  proto::ReportCopiesRequest request;
+  request.set_uuid(self_.uuid());
+  for (const auto& copy : copies) {
+    proto::ReportCopiesRequest::Outcome& outcome = *request.add_outcomes();
+    outcome.set_block_id(copy.block().id());
+    outcome.add_targets(copy.targets(0).id().uuid());
+  }
+  CheckKnown(namenode_.Call<proto::ReportResponse>("reportCopies", request).register_again());
 }
 
 }  // namespace howdah::bench
