@@ -317,8 +317,9 @@ void ApplicationTable::OnNodeLost(const std::string& address, const std::string&
   }
 }
 
-void ApplicationTable::StartContainers() {
-  for (ClusterScheduler::Grant& grant : context_.scheduler.Schedule(std::chrono::steady_clock::now())) {
+void ApplicationTable::StartContainers(ClusterScheduler::Scope scope) {
+  for (ClusterScheduler::Grant& grant :
+       context_.scheduler.Schedule(std::chrono::steady_clock::now(), scope)) {
     Application& application = RequireCurrent(grant.attempt);
     application.nodes.insert(grant.node);
     if (grant.ask.id() == kMasterContainer) {

@@ -40,7 +40,7 @@ class ApplicationTable {
   void Reconcile();
 
   // Orders the start of every container that can run now.
-  void StartContainers();
+  void StartContainers(ClusterScheduler::Scope scope = ClusterScheduler::Scope::kChanges);
   // Answers the calls that are held open, preempts, and gives up on what has waited too long.
   void Tick();
 

@@ -5,6 +5,7 @@ namespace howdah::mapreduce {
 void AskQueue::Add(const pb::Ask& ask, Instant now, const Racks& racks) {
   if (!asks_.try_emplace(ask.id(), Waiting{ask, now}).second) return;
   memory_mb_ += ask.memory_mb();
+  sizes_mb_.insert(ask.memory_mb());
   Index(ask, racks);
 }
 
@@ -24,6 +25,7 @@ bool AskQueue::Remove(uint64_t id) {
   const auto removed = asks_.extract(id);
   if (removed.empty()) return false;
   memory_mb_ -= removed.mapped().ask.memory_mb();
+  sizes_mb_.extract(removed.mapped().ask.memory_mb());
   for (std::set<uint64_t>* ids : entries_.at(id)) ids->erase(id);
   entries_.erase(id);
   if (asks_.empty()) index_.clear();

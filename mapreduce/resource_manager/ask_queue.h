@@ -30,6 +30,9 @@ class AskQueue {
   const std::map<uint64_t, Waiting>& all() const { return asks_; }
   bool empty() const { return asks_.empty(); }
   uint64_t memory_mb() const { return memory_mb_; }
+  // Of a queue that is not empty.
+  uint64_t least_memory_mb() const { return *sizes_mb_.begin(); }
+  bool names_places() const { return index_.size() > 1; }
 
   // The oldest that `suits`, of those that name this place or a place in this rack. Under "" are all asks.
   // Only a few are tried, so that a decision costs the same however many wait.
@@ -53,6 +56,7 @@ class AskQueue {
   std::map<std::string, std::set<uint64_t>> index_;
   std::map<uint64_t, std::vector<std::set<uint64_t>*>> entries_;  // Where each ask is in the index.
   uint64_t memory_mb_ = 0;
+  std::multiset<uint64_t> sizes_mb_;
 };
 
 }  // namespace howdah::mapreduce

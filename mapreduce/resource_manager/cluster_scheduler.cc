@@ -58,7 +58,12 @@ void ClusterScheduler::SetRacks(Racks racks) {
   Survey();
 }
 
+void ClusterScheduler::DropReservations(const std::string& name) {
+  for (auto& [address, node] : nodes_) has_news_ |= node.reservations.erase(name) != 0;
+}
+
 void ClusterScheduler::Survey() {
+  has_news_ = true;
   total_ = {};
   served_.clear();
   for (const auto& [address, node] : nodes_) {
@@ -83,7 +88,7 @@ void ClusterScheduler::AddAttempt(const std::string& name, const std::string& us
 void ClusterScheduler::RemoveAttempt(const std::string& name) {
   Attempt& attempt = attempts_.at(name);
   for (const uint64_t container : ContainersOf(name)) Dismiss({name, container});
-  for (auto& [address, node] : nodes_) node.reservations.erase(name);
+  DropReservations(name);
   asking_.erase(&attempt);
   StopWaitingForMaster(attempt);
   if (--attempt.user->attempts == 0) users_.erase(users_.find(attempt.user->name));
@@ -92,6 +97,7 @@ void ClusterScheduler::RemoveAttempt(const std::string& name) {
 
 void ClusterScheduler::Ask(const std::string& name, const pb::Ask& ask, Instant now) {
   Attempt& attempt = attempts_.at(name);
+  has_news_ = true;
   if (ask.id() == kMasterContainer) {
     attempt.master = {ask, now};
     attempt.user->without_master[attempt.rank] = &attempt;
@@ -113,7 +119,7 @@ bool ClusterScheduler::Cancel(const std::string& name, uint64_t ask) {
   if (!attempt.asks.Remove(ask)) return false;
   if (attempt.asks.empty()) {
     asking_.erase(&attempt);
-    for (auto& [address, node] : nodes_) node.reservations.erase(name);
+    DropReservations(name);
   }
   return true;
 }
@@ -132,6 +138,7 @@ void ClusterScheduler::Start(const ContainerId& id, Node& node, const Load& load
     return;
   }
   container.attempt = &attempt->second;
+  if (load.cores > 0) attempt->second.least_task_mb = std::min(attempt->second.least_task_mb, load.memory_mb);
   for (Holder* holder : std::initializer_list<Holder*>{container.attempt, container.attempt->user}) {
     holder->held = holder->held + load;
     if (id.container != kMasterContainer) holder->last_turn = turns_;
@@ -155,6 +162,7 @@ bool ClusterScheduler::Release(const ContainerId& id) {
   node.used = node.used - entry->second.load;
   node.leaving = node.leaving - entry->second.load;
   node.containers.remove(&entry->second);
+  freed_.insert(node.offer.address());
   containers_.erase(entry);
   return true;
 }

@@ -63,8 +63,12 @@ class ClusterScheduler {
   // False if no such container was running.
   bool Release(const ContainerId& id);
 
+  enum class Scope {
+    kAll,
+    kChanges,  // Passes over what only the passing of time has made possible, so a call with no news is free.
+  };
   // Grants every ask that can run now.
-  std::vector<Grant> Schedule(Instant now);
+  std::vector<Grant> Schedule(Instant now, Scope scope = Scope::kAll);
   // Dismisses containers in favour of asks that have waited too long, and returns them. The holder is always
   // left with as large a share as the taker gets, so nothing is taken back and forth. Call it regularly.
   std::vector<ContainerId> Preempt(Instant now);
@@ -111,6 +115,7 @@ class ClusterScheduler {
     uint64_t size;
     std::optional<AskQueue::Waiting> master;
     AskQueue asks;
+    int64_t least_task_mb = INT64_MAX;  // Of all that it has had.
   };
   struct Container;
   struct Node {
@@ -139,6 +144,7 @@ class ClusterScheduler {
     Node* node;
     std::vector<Container*> victims;
   };
+  using Loads = std::map<const Holder*, Load>;
   using Need = std::tuple<double, uint64_t, double, uint64_t, uint64_t>;
 
   // In cluster_scheduler.cc: the books.
@@ -151,13 +157,14 @@ class ClusterScheduler {
   bool MayRun(const Node& node, const User& user, const pb::Ask& ask) const;
   void Start(const ContainerId& id, Node& node, const Load& load);
   static void StopWaitingForMaster(Attempt& attempt);
+  void DropReservations(const std::string& name);
   void Survey();
 
   // In placement.cc.
   void ScheduleMasters(std::vector<Grant>& grants);
   bool StartMaster(Attempt& attempt, bool may_overtake, std::vector<Grant>& grants);
   static bool HasRoomBesideLargerJobs(const Node& node, uint64_t size);
-  void ScheduleTasks(Instant now, std::vector<Grant>& grants);
+  void ScheduleTasks(bool only_freed, Instant now, std::vector<Grant>& grants);
   std::optional<Placement> Place(const Attempt& attempt, const std::vector<Node*>& open, Instant now) const;
   std::chrono::milliseconds WaitFor(const pb::Ask& ask, bool rack_will_do) const;
 
@@ -165,8 +172,10 @@ class ClusterScheduler {
   void PreemptMaster(Instant now, std::vector<ContainerId>& preempted);
   void PreemptTasks(Instant now, std::vector<ContainerId>& preempted);
   std::optional<Eviction> BestEviction(const Attempt& taker, const pb::Ask& ask, bool overdue);
-  std::optional<Eviction> PlanEviction(Node& node, const Attempt& taker, const Load& load,
-                                       bool overdue) const;
+  static Load ComingRoom(const Node& node);
+  bool CanSpare(const Attempt& holder, const Load& part, const Loads& taken, const Attempt& taker,
+                const Load& load) const;
+  std::optional<Eviction> PlanEviction(Node& node, const Attempt& taker, const Load& load) const;
   std::tuple<double, double, uint64_t> Wealth(const Container& container) const;
   bool HoldNode(const Attempt& taker, const pb::Ask& ask);
 
@@ -180,6 +189,10 @@ class ClusterScheduler {
   std::set<Attempt*> asking_;  // For tasks.
   std::map<ContainerId, Container> containers_;
   uint64_t turns_ = 0;
+  // Since the last Schedule: where containers have ended, and whether anything else may allow a grant.
+  std::set<std::string> freed_;
+  bool has_news_ = false;
+  std::string last_searched_;  // For victims.
 };
 
 }  // namespace howdah::mapreduce

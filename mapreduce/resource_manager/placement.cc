@@ -1,15 +1,19 @@
 // How the scheduler gives out free room.
 #include <algorithm>
+#include <utility>
 
 #include "mapreduce/proto/protocols.h"
 #include "mapreduce/resource_manager/cluster_scheduler.h"
 
 namespace howdah::mapreduce {
 
-std::vector<ClusterScheduler::Grant> ClusterScheduler::Schedule(Instant now) {
+std::vector<ClusterScheduler::Grant> ClusterScheduler::Schedule(Instant now, Scope scope) {
   std::vector<Grant> grants;
+  const bool only_freed = !std::exchange(has_news_, false) && scope == Scope::kChanges;
+  if (only_freed && freed_.empty()) return grants;
   ScheduleMasters(grants);
-  ScheduleTasks(now, grants);
+  if (!asking_.empty()) ScheduleTasks(only_freed, now, grants);
+  freed_.clear();
   return grants;
 }
 
@@ -61,15 +65,21 @@ bool ClusterScheduler::HasRoomBesideLargerJobs(const Node& node, uint64_t size) 
          std::ranges::count_if(node.containers, is_peer) < node.capacity.masters;
 }
 
-void ClusterScheduler::ScheduleTasks(Instant now, std::vector<Grant>& grants) {
-  if (asking_.empty()) return;
-  const auto is_full = [](const Node* node) { return node->used.cores >= node->capacity.cores; };
+void ClusterScheduler::ScheduleTasks(bool only_freed, Instant now, std::vector<Grant>& grants) {
+  uint64_t least_mb = UINT64_MAX;
+  for (const Attempt* attempt : asking_) least_mb = std::min(least_mb, attempt->asks.least_memory_mb());
+  const auto is_full = [least = Load::Of(kMasterContainer + 1, least_mb)](const Node* node) {
+    return !least.FitsIn(node->capacity - node->used);
+  };
   // Idlest first, which spreads a small job over the cluster.
   const auto busyness = [](const Node* node) { return std::pair(node->used.cores, node->used.masters); };
   std::vector<Node*> open;
-  for (auto& [address, node] : nodes_) {
-    if (!is_full(&node)) open.push_back(&node);
+  if (only_freed) {
+    for (const std::string& address : freed_) open.push_back(&nodes_.at(address));
+  } else {
+    for (auto& [address, node] : nodes_) open.push_back(&node);
   }
+  std::erase_if(open, is_full);
   std::ranges::stable_sort(open, {}, busyness);
 
   for (std::vector<Attempt*> hopeful(asking_.begin(), asking_.end()); !hopeful.empty() && !open.empty();) {
@@ -101,6 +111,7 @@ std::optional<ClusterScheduler::Placement> ClusterScheduler::Place(const Attempt
   enum class Nearness { kNode, kRack, kAnywhere };
   static const std::string kAll;
   for (const Nearness nearness : {Nearness::kNode, Nearness::kRack, Nearness::kAnywhere}) {
+    if (nearness != Nearness::kAnywhere && !attempt.asks.names_places()) continue;
     for (Node* node : open) {
       const bool is_reserved = node->reservations.contains(attempt.name);
       if (!is_reserved && !node->reservations.empty()) continue;

@@ -78,14 +78,48 @@ std::tuple<double, double, uint64_t> ClusterScheduler::Wealth(const Container& c
   return {Share(container.attempt->user->held), Share(container.attempt->held), container.turn};
 }
 
+ClusterScheduler::Load ClusterScheduler::ComingRoom(const Node& node) {
+  return node.capacity - node.used + node.leaving - node.promised;
+}
+
+// Whether `holder` may lose `part`, beyond what has been `taken`, so that `taker` gets `load`.
+bool ClusterScheduler::CanSpare(const Attempt& holder, const Load& part, const Loads& taken,
+                                const Attempt& taker, const Load& load) const {
+  if (&holder == &taker) return false;
+  const bool same_user = holder.user == taker.user;
+  const Holder* giver = same_user ? static_cast<const Holder*>(&holder) : holder.user;
+  const Holder* getter = same_user ? static_cast<const Holder*>(&taker) : taker.user;
+  const auto given = taken.find(giver);
+  const Load left = giver->held - part - (given == taken.end() ? Load() : given->second);
+  return Share(left) >= Share(getter->held + getter->promised + load);
+}
+
 std::optional<ClusterScheduler::Eviction> ClusterScheduler::BestEviction(const Attempt& taker,
                                                                          const pb::Ask& ask, bool overdue) {
-  std::optional<Eviction> best;
+  // So that a victim costs the same on a cluster of any size. Each search goes on where the last one ended.
+  constexpr size_t kMostCompared = 8;
+  const Load load = Load::Of(ask.id(), ask.memory_mb());
   for (auto& [address, node] : nodes_) {
-    if (!MayRun(node, *taker.user, ask)) continue;
-    std::optional<Eviction> plan = PlanEviction(node, taker, Load::Of(ask.id(), ask.memory_mb()), overdue);
+    // Room that is free already needs no promise: an ask that does not take it is waiting for a nearer node.
+    if ((overdue || node.leaving.cores > 0) && load.FitsIn(ComingRoom(node)) &&
+        MayRun(node, *taker.user, ask))
+      return Eviction{&node};
+  }
+  const auto has_to_spare = [&](const auto& entry) {
+    const Attempt& holder = entry.second;
+    return holder.held.cores > 0 && CanSpare(holder, {1, holder.least_task_mb}, {}, taker, load);
+  };
+  if (!overdue || std::ranges::none_of(attempts_, has_to_spare)) return std::nullopt;
+
+  std::optional<Eviction> best;
+  auto next = nodes_.upper_bound(last_searched_);
+  for (size_t left = nodes_.size(), compared = 0; left > 0 && compared < kMostCompared; --left, ++next) {
+    if (next == nodes_.end()) next = nodes_.begin();
+    if (!MayRun(next->second, *taker.user, ask)) continue;
+    std::optional<Eviction> plan = PlanEviction(next->second, taker, load);
     if (!plan) continue;
-    if (plan->victims.empty()) return plan;
+    ++compared;
+    last_searched_ = next->first;
     if (!best || plan->victims.size() < best->victims.size() ||
         (plan->victims.size() == best->victims.size() &&
          Wealth(*plan->victims[0]) > Wealth(*best->victims[0]))) {
@@ -95,27 +129,15 @@ std::optional<ClusterScheduler::Eviction> ClusterScheduler::BestEviction(const A
   return best;
 }
 
+// For a node that lacks the room.
 std::optional<ClusterScheduler::Eviction> ClusterScheduler::PlanEviction(Node& node, const Attempt& taker,
-                                                                         const Load& load,
-                                                                         bool overdue) const {
-  Load room = node.capacity - node.used + node.leaving - node.promised;
+                                                                         const Load& load) const {
+  Load room = ComingRoom(node);
   Eviction plan{&node};
-  if (load.FitsIn(room)) {
-    // Room that is free already needs no promise: an ask that does not take it is waiting for a nearer node.
-    return overdue || node.leaving.cores > 0 ? std::optional(plan) : std::nullopt;
-  }
-  if (!overdue) return std::nullopt;
-
-  std::map<const Holder*, Load> taken;
+  Loads taken;
   const auto can_spare = [&](const Container& container) {
-    if (container.attempt == nullptr || container.attempt == &taker || container.load.cores == 0)
-      return false;
-    const bool same_user = container.attempt->user == taker.user;
-    const Holder* giver = same_user ? static_cast<Holder*>(container.attempt) : container.attempt->user;
-    const Holder* getter = same_user ? static_cast<const Holder*>(&taker) : taker.user;
-    const auto given = taken.find(giver);
-    const Load left = giver->held - container.load - (given == taken.end() ? Load() : given->second);
-    return Share(left) >= Share(getter->held + getter->promised + load);
+    return container.attempt != nullptr && container.load.cores > 0 &&
+           CanSpare(*container.attempt, container.load, taken, taker, load);
   };
   std::vector<Container*> candidates;
   std::ranges::copy_if(node.containers, std::back_inserter(candidates),

@@ -83,7 +83,7 @@ void Tables::OnExits(const pb::NodeExits& exits) {
 void Tables::Tick() {
   nodes_.Tick();
   ExamineNodes();
-  applications_.StartContainers();
+  applications_.StartContainers(ClusterScheduler::Scope::kAll);
   applications_.Tick();
 }
 

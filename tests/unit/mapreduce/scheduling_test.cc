@@ -9,6 +9,7 @@ namespace howdah::mapreduce {
 namespace {
 
 using namespace std::chrono_literals;
+using enum ClusterScheduler::Scope;
 using Counts = std::map<std::string, int>;
 using Id = ClusterScheduler::ContainerId;
 
@@ -50,7 +51,7 @@ class Cluster {
   // Returns how many containers were preempted.
   int Pass(std::chrono::milliseconds time) {
     now_ += time;
-    Schedule();
+    Schedule(time == 0s ? kChanges : kAll);
     const std::vector<Id> victims = scheduler.Preempt(now_);
     for (const Id& victim : victims) Exit(victim);
     return static_cast<int>(victims.size());
@@ -59,7 +60,7 @@ class Cluster {
   void Exit(const Id& id) {
     REQUIRE(scheduler.Release(id));
     running.erase(running.find(id));
-    Schedule();
+    Schedule(kChanges);
   }
 
   Counts CountBy(std::string ClusterScheduler::Grant::* field) const {
@@ -74,8 +75,8 @@ class Cluster {
   std::map<Id, ClusterScheduler::Grant> running;
 
  private:
-  void Schedule() {
-    for (const auto& grant : scheduler.Schedule(now_)) {
+  void Schedule(ClusterScheduler::Scope scope) {
+    for (const auto& grant : scheduler.Schedule(now_, scope)) {
       REQUIRE(running.emplace(Id{grant.attempt, grant.ask.id()}, grant).second);
     }
   }
@@ -148,6 +149,32 @@ TEST_CASE("a small job preempts after the wait, and no more than it needs") {
   CHECK(cluster.Pass(4999ms) == 0);
   CHECK(cluster.Pass(1ms) == 2);
   CHECK(cluster.ByJob() == Counts{{"a-large", 6}, {"b-small", 2}});
+}
+
+TEST_CASE("an exit or an ask is acted on at once, and a heartbeat changes nothing") {
+  Cluster cluster;
+  for (const char* node : {"far", "near"}) cluster.AddNode(node, 1);
+  cluster.AddJob("job");
+  for (int task = 0; task < 3; ++task) cluster.Ask("job", "near");
+  cluster.Pass(0s);
+  CHECK(cluster.ByNode() == Counts{{"near", 1}});
+  cluster.Exit(cluster.running.begin()->first);
+  CHECK(cluster.ByNode() == Counts{{"near", 1}});
+  CHECK(cluster.scheduler.Schedule(Instant() + 1h, kChanges).empty());
+  CHECK(cluster.scheduler.Schedule(Instant() + 1h, kAll).size() == 1);
+}
+
+TEST_CASE("preemption reaches equal shares on more nodes than it compares, and then rests") {
+  const uint64_t memory_mb = GENERATE(128, 1024);  // Cores run out first, or memory does.
+  const int share = memory_mb == 128 ? 80 : 60;
+  Cluster cluster;
+  for (int node = 0; node < 60; ++node) cluster.AddNode(std::to_string(node), 4);
+  for (const char* job : {"ann", "bob"}) cluster.AddJob(job, 200, memory_mb);
+  cluster.Pass(0s);
+  cluster.AddJob("cat", 200, memory_mb);
+  CHECK(cluster.Pass(5s) == share);
+  CHECK(cluster.Pass(1h) == 0);
+  CHECK(cluster.ByJob() == Counts{{"ann", share}, {"bob", share}, {"cat", share}});
 }
 
 TEST_CASE("jobs take turns at a single core") {
