@@ -53,6 +53,8 @@ struct ClusterView {
     return std::ranges::any_of(node.storages,
                                [&](uint32_t storage) { return PresenceOf(storage) == Presence::kDoubtful; });
   }
+  // The blocks to look at in one step. A view is made for each step, and must not cost more than they do.
+  int SliceOf(int least) const { return std::clamp(static_cast<int>(storages.size() / 2), least, 8 * least); }
   uint32_t IndexOf(uint32_t storage) const { return storages.at(storage).node; }
   const NodeView& NodeOf(uint32_t storage) const { return nodes[IndexOf(storage)]; }
 };

@@ -41,6 +41,25 @@ std::optional<Candidate> DataNodes::CandidateOf(const Node& node, uint64_t block
   return best;
 }
 
+// The writer's own nodes and some at random, so that a block costs the same on a cluster of any size. They
+// come in pairs from a rack, for the second replica and the third. Empty if the cluster is small.
+std::vector<const DataNodes::Node*> DataNodes::Sample(const std::string& writer_host, size_t count) const {
+  const size_t pairs = 4 + count;
+  std::vector<const Node*> sample;
+  if (by_index_.size() <= 4 * pairs) return sample;
+  if (const auto own = nodes_of_host_.find(writer_host); own != nodes_of_host_.end())
+    sample.assign(own->second.begin(), own->second.end());
+  for (size_t pair = 0; pair < pairs; ++pair) {
+    const Node* first = by_index_[random_() % by_index_.size()];
+    const std::vector<const Node*>& rack = nodes_of_rack_.at(first->rack);
+    const Node* second = rack[random_() % std::max<size_t>(rack.size() - 1, 1)];
+    sample.insert(sample.end(), {first, second == first ? rack.back() : second});
+  }
+  std::ranges::sort(sample);
+  sample.erase(std::unique(sample.begin(), sample.end()), sample.end());
+  return sample;
+}
+
 std::vector<uint32_t> DataNodes::Place(const proto::AddBlockRequest& request, const std::string& writer_host,
                                        size_t count, uint64_t block_size,
                                        std::span<const uint32_t> existing) {
@@ -51,15 +70,25 @@ std::vector<uint32_t> DataNodes::Place(const proto::AddBlockRequest& request, co
     taken.insert(storages_.at(number).node->index);
     racks.push_back(storages_.at(number).node->rack);
   }
+  const auto candidates_among = [&](const auto& nodes) {
+    std::vector<Candidate> candidates;
+    for (const Node* node : nodes) {
+      auto candidate = CandidateOf(*node, block_size);
+      if (!candidate || taken.contains(node->index) || IsExcluded(request, node->id)) continue;
+      candidate->is_favoured = IsFavoured(request, node->id);
+      // Both of the request's flags ask that the writer's host get no preference.
+      candidate->is_local = request.flags().empty() && node->id.ip() == writer_host;
+      candidates.push_back(*candidate);
+    }
+    return candidates;
+  };
   std::vector<Candidate> candidates;
-  for (const auto& [uuid, node] : nodes_) {
-    auto candidate = CandidateOf(node, block_size);
-    if (!candidate || taken.contains(node.index) || IsExcluded(request, node.id)) continue;
-    candidate->is_favoured = IsFavoured(request, node.id);
-    // Both of the request's flags ask that the writer's host get no preference.
-    candidate->is_local = request.flags().empty() && node.id.ip() == writer_host;
-    candidates.push_back(*candidate);
-  }
+  if (request.favoured().empty()) candidates = candidates_among(Sample(writer_host, count));
+  std::erase_if(candidates, [](const Candidate& candidate) { return !candidate.is_healthy; });
+  const auto is_elsewhere = [&](const Candidate& candidate) { return candidate.rack != candidates[0].rack; };
+  if (candidates.size() < count ||
+      (nodes_of_rack_.size() > 1 && std::ranges::none_of(candidates, is_elsewhere)))
+    candidates = candidates_among(by_index_);
   std::vector<uint32_t> pipeline = ChoosePipeline(std::move(candidates), count, random_, std::move(racks));
   for (const uint32_t number : pipeline) ++storages_.at(number).node->recent_blocks;
   return pipeline;

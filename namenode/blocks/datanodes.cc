@@ -62,9 +62,13 @@ void DataNodes::ApplyRules(Node& node) {
   }
   const std::string rack = rules_.RackOf(node.id).value_or(
       node.scripted_rack.empty() ? std::string(kDefaultRack) : node.scripted_rack);
+  if (std::erase(nodes_of_rack_[node.rack], &node); nodes_of_rack_[node.rack].empty())
+    nodes_of_rack_.erase(node.rack);
   node.rack = std::ranges::find(racks_, rack) - racks_.begin();
   if (node.rack == racks_.size()) racks_.push_back(rack);
   rack_of_host_[node.id.ip()] = node.rack;
+  nodes_of_rack_[node.rack].push_back(&node);
+  nodes_of_host_[node.id.ip()].insert(&node);
 }
 
 bool DataNodes::IsDead(const Node& node) const {
@@ -91,7 +95,10 @@ DataNodes::Node& DataNodes::Attach(const proto::DataNodeId& id, const std::strin
                                    const std::string& storage_id, uint32_t number) {
   const auto [entry, is_new] = nodes_.try_emplace(id.uuid());
   Node& node = entry->second;
-  if (is_new) node.index = nodes_.size() - 1;
+  if (is_new) {
+    node.index = by_index_.size();
+    by_index_.push_back(&node);
+  }
   node.id = id;
   node.scripted_rack = rack;
   node.last_heard = clock_.Now();

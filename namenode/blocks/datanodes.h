@@ -154,6 +154,7 @@ class DataNodes {
   bool HasDeletionsDue(const Node& node) const;
   void AnswerHeartbeat(Node& node);
   std::optional<Candidate> CandidateOf(const Node& node, uint64_t block_size) const;
+  std::vector<const Node*> Sample(const std::string& writer_host, size_t count) const;
   void Describe(const Node& node, proto::DataNodeInfo& info) const;
   void Describe(uint32_t storage, proto::LocatedBlock& block) const;
 
@@ -172,8 +173,11 @@ class DataNodes {
   mutable std::minstd_rand random_;
   std::map<std::string, Node> nodes_;  // By uuid.
   std::unordered_map<uint32_t, Storage> storages_;
+  std::vector<Node*> by_index_;
   std::vector<std::string> racks_;
-  std::unordered_map<std::string, uint32_t> rack_of_host_;  // For hosts that have a DataNode.
+  std::unordered_map<uint32_t, std::vector<const Node*>> nodes_of_rack_;  // No entry is empty.
+  std::unordered_map<std::string, std::set<const Node*>> nodes_of_host_;  // With those that have moved away.
+  std::unordered_map<std::string, uint32_t> rack_of_host_;                // For hosts that have a DataNode.
 };
 
 // "127.0.0.1:9866"

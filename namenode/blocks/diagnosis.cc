@@ -6,6 +6,9 @@
 namespace howdah::namenode {
 namespace {
 
+constexpr size_t kMostDraws = 64;
+constexpr size_t kEnoughTargets = 4;
+
 // Of those that are not saturated; chance breaks ties.
 template <typename LoadOf>
 std::optional<uint32_t> LeastLoaded(std::vector<uint32_t> choices, const LoadOf& load_of,
@@ -82,14 +85,25 @@ std::optional<Replicas::Copy> Replicas::ChooseCopy(uint64_t length, const LoadOf
       std::move(sources), [&](uint32_t storage) { return load_of(view.IndexOf(storage)); }, random);
   if (!source) return std::nullopt;
 
-  std::vector<uint32_t> targets;
-  for (uint32_t index = 0; index < view.nodes.size(); ++index) {
+  const auto can_take = [&](uint32_t index) {
     const NodeView& node = view.nodes[index];
-    if (node.is_usable && node.is_fresh && node.room > length && !HasGoodOn(index)) targets.push_back(index);
+    return node.is_usable && node.is_fresh && node.room > length && !HasGoodOn(index);
+  };
+  const bool needs_rack = lacks_a_rack();
+  const auto adds_no_rack = [&](uint32_t index) { return CountInRack(view.nodes[index].rack) != 0; };
+  std::vector<uint32_t> targets;
+  // On a large cluster a few that are free will do, so that a copy costs the same on one of any size.
+  for (size_t draws = 0;
+       view.nodes.size() > kMostDraws && draws < kMostDraws && targets.size() < kEnoughTargets; ++draws) {
+    const uint32_t index = random() % view.nodes.size();
+    if (load_of(index) && can_take(index) && !(needs_rack && adds_no_rack(index))) targets.push_back(index);
   }
-  if (lacks_a_rack()) {
-    const auto adds_no_rack = [&](uint32_t index) { return CountInRack(view.nodes[index].rack) != 0; };
-    if (!is_short || !std::ranges::all_of(targets, adds_no_rack)) std::erase_if(targets, adds_no_rack);
+  if (targets.empty()) {
+    for (uint32_t index = 0; index < view.nodes.size(); ++index) {
+      if (can_take(index)) targets.push_back(index);
+    }
+    if (needs_rack && (!is_short || !std::ranges::all_of(targets, adds_no_rack)))
+      std::erase_if(targets, adds_no_rack);
   }
   const auto target = LeastLoaded(std::move(targets), load_of, random);
   return target ? std::optional(Copy{*source, *target}) : std::nullopt;

@@ -43,11 +43,15 @@ class Foreman::Shift {
     return is_free && repairs_.HasRoomFor(Job::Kind::kCopy) ? std::optional(load) : std::nullopt;
   }
 
-  bool CanCopy() const {
-    int free = 0;
-    for (uint32_t node = 0; node < view_.nodes.size() && free < 2; ++node)
-      free += view_.nodes[node].is_fresh && LoadOf(node) ? 1 : 0;
-    return free == 2;
+  int slice() const { return view_.SliceOf(kSlice); }
+
+  // Whether two nodes are free. One that is not counts as busy for the rest of the shift.
+  bool CanCopy() {
+    std::erase_if(free_, [this](uint32_t node) { return !LoadOf(node); });
+    for (; next_to_try_ < view_.nodes.size() && free_.size() < 2; ++next_to_try_) {
+      if (view_.nodes[next_to_try_].is_fresh && LoadOf(next_to_try_)) free_.push_back(next_to_try_);
+    }
+    return free_.size() == 2;
   }
 
   // `move_bytes_per_second` makes it a move.
@@ -104,6 +108,8 @@ class Foreman::Shift {
   const ClusterView& view_;
   Repairs& repairs_;
   std::map<uint32_t, proto::HeartbeatResponse> orders_;  // By storage.
+  std::vector<uint32_t> free_;
+  uint32_t next_to_try_ = 0;
 };
 
 Foreman::Foreman() : random_(auth::RandomNumber()) {}
@@ -132,7 +138,7 @@ bool Foreman::Repair(Shift& shift, Operation& operation) {
       return true;
     };
     Queue& queue = queues_[need];
-    bool is_cut_short = queue.pass.Advance(operation.transaction, kSlice, help);
+    bool is_cut_short = queue.pass.Advance(operation.transaction, shift.slice(), help);
     // A pass that was nearly over has not looked at a whole slice, so the next begins at once.
     if (queue.pass.is_done()) {
       if (now >= queue.hurry_from) {
@@ -141,7 +147,7 @@ bool Foreman::Repair(Shift& shift, Operation& operation) {
       }
       queue.started = now;
       queue.pass.Add(QueueOf(need));
-      is_cut_short = queue.pass.Advance(operation.transaction, kSlice, help);
+      is_cut_short = queue.pass.Advance(operation.transaction, shift.slice(), help);
     }
     has_more |= is_cut_short && now >= queue.hurry_from;
   }

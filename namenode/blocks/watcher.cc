@@ -81,7 +81,7 @@ bool Watcher::AuditLeavers(Operation& operation, const ClusterView& view) {
     audit_.survey = {};
     return false;
   }
-  audit_.survey.Advance(operation.transaction, kSlice, [&](uint64_t block_id) {
+  audit_.survey.Advance(operation.transaction, view.SliceOf(kSlice), [&](uint64_t block_id) {
     audit_.count += HoldsUp(operation, view, audit_.node, block_id) ? 1 : 0;
     return true;
   });
@@ -101,12 +101,13 @@ bool Watcher::Step(Operation& operation, const ClusterView& view) {
     needs.Review(operation, view, block_id);
     return true;
   };
-  const std::vector<uint64_t> touched = operation.cluster.repairs.TakeTouched(kSlice);
+  const int slice = view.SliceOf(kSlice);
+  const std::vector<uint64_t> touched = operation.cluster.repairs.TakeTouched(slice);
   std::ranges::for_each(touched, review);
   Survey& survey = of_storages_.is_done() ? of_everything_ : of_storages_;
-  survey.Advance(operation.transaction, kSlice, review);
+  survey.Advance(operation.transaction, slice, review);
   const bool is_auditing = AuditLeavers(operation, view);
-  return touched.size() == kSlice || !of_storages_.is_done() || !of_everything_.is_done() || is_auditing;
+  return std::ssize(touched) == slice || !of_storages_.is_done() || !of_everything_.is_done() || is_auditing;
 }
 
 }  // namespace howdah::namenode

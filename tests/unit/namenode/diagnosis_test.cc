@@ -82,6 +82,23 @@ TEST_CASE("needs are ranked by danger") {
   CHECK(need({4}, 3, {1}) == Need::kMissing);
 }
 
+TEST_CASE("a copy on a large cluster looks at few nodes, yet finds the only one that will do") {
+  MadeUpCluster cluster;
+  for (uint32_t node = 0; node < 1000; ++node) cluster.Add(node == 999 ? 1 : 0);
+  std::minstd_rand random;
+  int asked = 0;
+  const auto idle = [&](uint32_t) {
+    ++asked;
+    return std::optional(0);
+  };
+  const Replicas on_two_racks(cluster, Storages{0, 999}, {}, 3);
+  CHECK(on_two_racks.ChooseCopy(1, idle, random));
+  CHECK(asked < 50);
+  const auto few_free = [](uint32_t node) { return node % 500 == 0 ? std::optional(0) : std::nullopt; };
+  CHECK(on_two_racks.ChooseCopy(1, few_free, random).value().target == 500);
+  CHECK(Replicas(cluster, Storages{0, 1}, {}, 3).ChooseCopy(1, idle, random).value().target == 999);
+}
+
 TEST_CASE("repairs are safe on any cluster") {
   rc::prop("a deletion leaves enough sure replicas, on enough racks", [] {
     const AnyBlock block;
