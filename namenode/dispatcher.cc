@@ -1,19 +1,12 @@
 #include "namenode/dispatcher.h"
 
 #include "common/log.h"
-#include "namenode/store/keys.h"
 
 namespace howdah::namenode {
 namespace {
 
-constexpr std::chrono::milliseconds kRetryRecordLifetime = std::chrono::minutes(10);
 constexpr std::chrono::microseconds kBackToBack(4);
 constexpr int kMostRelievedQueries = 16;
-
-// With the user in the key, nobody can read or forestall the answer to somebody else's call.
-std::string RetryKey(const rpc::Call& call) {
-  return keys::Of(keys::Table::kRetry, call.client_id) + keys::EncodeNumber(call.call_id) + call.caller.user;
-}
 
 void RefuseInSafeMode(const SafeMode& safe_mode) {
   if (!safe_mode.is_on()) return;
@@ -120,18 +113,14 @@ void Dispatcher::RunOnce(Job& job, Operation& operation) {
     job.response = job.Run(operation);
     return;
   }
-  std::string key = RetryKey(call);
-  if (const auto record = operation.transaction.Get(key);
-      record && keys::ExpiryOf(*record) >= operation.now_ms - cluster_.clock.RecentSleepMs()) {
-    job.response = record->substr(keys::kNumberBytes);
+  if (auto response = retry_records_.Find(operation, call)) {
+    job.response = std::move(*response);
     return;
   }
   RefuseInSafeMode(cluster_.safe_mode);
   job.response = job.Run(operation);
-  if (operation.transaction.has_changes() && !operation.has_more_slices && !operation.wait) {
-    operation.transaction.Put(
-        std::move(key), keys::EncodeNumber(operation.now_ms + kRetryRecordLifetime.count()) + job.response);
-  }
+  if (operation.transaction.has_changes() && !operation.has_more_slices && !operation.wait)
+    RetryRecords::Add(operation, call, job.response);
 }
 
 void Dispatcher::Hold(const std::shared_ptr<Job>& job, const Operation::Wait& wait) {

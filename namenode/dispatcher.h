@@ -10,6 +10,7 @@
 #include "common/rpc/routes.h"
 #include "namenode/background.h"
 #include "namenode/operation.h"
+#include "namenode/retry_records.h"
 
 namespace howdah::namenode {
 
@@ -92,6 +93,7 @@ class Dispatcher {
   Cluster& cluster_;
   Store& store_;
   Background& background_;
+  RetryRecords retry_records_;
   std::mutex mutex_;
   std::unordered_multimap<uint64_t, std::shared_ptr<Job>> waiting_;  // By file id.
   std::atomic<int> relieved_queries_ = 0;

@@ -12,6 +12,40 @@ namespace {
 
 using keys::Table;
 
+void FillLocated(Operation& operation, const StoredBlock& block, uint64_t offset,
+                 std::optional<BlockRight> right, proto::LocatedBlock& located) {
+  const Cluster& cluster = operation.cluster;
+  located.Clear();
+  const proto::Block& identity = *located.mutable_block() = IdentityOf(cluster, block);
+  located.set_offset(offset);
+  located.set_corrupt(false);
+  *located.mutable_token() = right ? cluster.block_tokens.Issue(operation.caller.user, identity, *right)
+                                   : auth::MakeToken("", "", "");
+  if (right == BlockRight::kWrite) {
+    cluster.datanodes.DescribePipeline(SpanOf(block.record.pipeline()), located);
+    return;
+  }
+  record::Holders holders = HoldersOf(operation, block);
+  // A crash can bring back hints from before an append, and a replica that missed it may have its stamp.
+  if (block.record.state() == record::Block::WRITING) {
+    for (const Numbers all = holders.good(); const uint32_t storage : all) {
+      if (!Contains(block.record.pipeline(), storage) &&
+          !IsInPipeline(block.record,
+                        cluster.datanodes.StoragesOf(cluster.datanodes.StandingOf(storage).uuid)))
+        Erase(*holders.mutable_good(), storage);
+    }
+  }
+  cluster.datanodes.DescribeReplicas(SpanOf(holders.good()), operation.caller.peer.host, located);
+  located.set_corrupt(located.nodes().empty() && !holders.corrupt().empty());
+}
+
+void AppendField(proto::LocatedBlocks& blocks, int field_number, std::string_view encoded) {
+  std::string& fields = *blocks.mutable_unknown_fields();
+  rpc::AppendVarint(fields, rpc::BytesTag(field_number));
+  rpc::AppendVarint(fields, encoded.size());
+  fields += encoded;
+}
+
 }  // namespace
 
 std::optional<StoredBlock> FindBlock(Operation& operation, uint64_t id) {
@@ -126,29 +160,8 @@ proto::Block IdentityOf(const Cluster& cluster, const StoredBlock& block) {
 
 proto::LocatedBlock Locate(Operation& operation, const StoredBlock& block, uint64_t offset,
                            std::optional<BlockRight> right) {
-  const Cluster& cluster = operation.cluster;
   proto::LocatedBlock located;
-  const proto::Block& identity = *located.mutable_block() = IdentityOf(cluster, block);
-  located.set_offset(offset);
-  located.set_corrupt(false);
-  *located.mutable_token() = right ? cluster.block_tokens.Issue(operation.caller.user, identity, *right)
-                                   : auth::MakeToken("", "", "");
-  if (right == BlockRight::kWrite) {
-    cluster.datanodes.DescribePipeline(SpanOf(block.record.pipeline()), located);
-    return located;
-  }
-  record::Holders holders = HoldersOf(operation, block);
-  // A crash can bring back hints from before an append, and a replica that missed it may have its stamp.
-  if (block.record.state() == record::Block::WRITING) {
-    for (const Numbers all = holders.good(); const uint32_t storage : all) {
-      if (!Contains(block.record.pipeline(), storage) &&
-          !IsInPipeline(block.record,
-                        cluster.datanodes.StoragesOf(cluster.datanodes.StandingOf(storage).uuid)))
-        Erase(*holders.mutable_good(), storage);
-    }
-  }
-  cluster.datanodes.DescribeReplicas(SpanOf(holders.good()), operation.caller.peer.host, located);
-  located.set_corrupt(located.nodes().empty() && !holders.corrupt().empty());
+  FillLocated(operation, block, offset, right, located);
   return located;
 }
 
@@ -158,20 +171,26 @@ proto::LocatedBlocks LocateRange(Operation& operation, const record::Inode& file
   proto::LocatedBlocks result;
   result.set_being_written(file.being_written());
   result.set_last_block_complete(file.block_ids().empty() || !file.being_written());
+  // These keep their buffers: a block with three replicas has some thirty.
+  thread_local proto::LocatedBlock located;
+  thread_local std::string encoded;
   uint64_t start = 0;
+  uint64_t last_start = 0;
   for (int i = 0; i < file.block_ids_size(); start += file.block_lengths(i++)) {
     const bool is_wanted = start < end && start + file.block_lengths(i) > offset;
     const bool is_last = i + 1 == file.block_ids_size();
     if (!is_wanted && !is_last) continue;
     const StoredBlock block = LoadBlock(operation, file.block_ids(i));
-    proto::LocatedBlock located = Locate(operation, block, start, right);
+    FillLocated(operation, block, start, right, located);
+    located.SerializePartialToString(&encoded);
+    if (is_wanted) AppendField(result, result.kBlocksFieldNumber, encoded);
     if (is_last) {
-      *result.mutable_last_block() = located;
+      AppendField(result, result.kLastBlockFieldNumber, encoded);
       result.set_last_block_complete(block.record.state() != record::Block::WRITING);
+      last_start = start;
     }
-    if (is_wanted) *result.add_blocks() = std::move(located);
   }
-  result.set_file_length(result.last_block_complete() ? start : result.last_block().offset());
+  result.set_file_length(result.last_block_complete() ? start : last_start);
   return result;
 }
 

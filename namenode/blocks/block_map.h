@@ -59,7 +59,7 @@ proto::Block IdentityOf(const Cluster& cluster, const StoredBlock& block);
 // With `right`, the result carries a token for the caller. To write, it lists the pipeline in order.
 proto::LocatedBlock Locate(Operation& operation, const StoredBlock& block, uint64_t offset,
                            std::optional<BlockRight> right);
-// The blocks of `file` that overlap the range.
+// The blocks of `file` that overlap the range. They arrive encoded: the result can be sent, but not read.
 proto::LocatedBlocks LocateRange(Operation& operation, const record::Inode& file, uint64_t offset,
                                  uint64_t length, std::optional<BlockRight> right);
 

@@ -34,9 +34,9 @@ class Remainders {
     uint64_t count = 0;
     if (start_after.empty()) {
       count = folder_.inode.child_count() - size;
-    } else if (const auto before = known.Find(KeyOf(start_after));
-               before && keys::DecodeNumber(*before) > static_cast<uint64_t>(size)) {
-      count = keys::DecodeNumber(*before) - size;
+    } else if (std::string before; known.Find(KeyOf(start_after), before) &&
+                                   keys::DecodeNumber(before) > static_cast<uint64_t>(size)) {
+      count = keys::DecodeNumber(before) - size;
     } else {
       operation_.transaction.Scan(keys::Entry(folder_.id(), ""), keys::Entry(folder_.id(), last_name),
                                   [&](std::string_view, std::string_view) { return ++count < kMostCounted; });

@@ -11,6 +11,10 @@ namespace {
 
 std::string LeaseKey(uint64_t file_id) { return keys::Of(keys::Table::kOpenFile, file_id); }
 
+std::optional<record::OpenFile> LoadLease(Operation& operation, uint64_t file_id) {
+  return operation.transaction.Load<record::OpenFile>(LeaseKey(file_id), Transaction::AlwaysHot);
+}
+
 Error CannotWrite(std::string_view path, ErrorCode code, std::string_view problem) {
   return {code, fmt::format("cannot write {}: {}", Quoted(path), problem)};
 }
@@ -44,13 +48,13 @@ void GrantLease(Operation& operation, const Walk& walk, uint64_t file_id, const 
   lease.set_client_name(client_name);
   lease.set_user(operation.caller.user);
   lease.set_host(operation.caller.peer.host);
-  operation.transaction.Save(LeaseKey(file_id), lease);
+  operation.transaction.Save(LeaseKey(file_id), lease, /*is_hot=*/true);
   operation.cluster.leases.Renew(client_name);
   CountOpening(operation, file_id, client_name, +1);
 }
 
 void DropLease(Operation& operation, uint64_t file_id) {
-  const auto lease = operation.transaction.Load<record::OpenFile>(LeaseKey(file_id));
+  const auto lease = LoadLease(operation, file_id);
   if (lease) Release(operation, file_id, lease->client_name());
 }
 
@@ -71,7 +75,7 @@ OpenFile::OpenFile(Operation& operation, std::string_view path, record::OpenFile
       charged_space_(SpaceOf(entry_.inode)) {}
 
 std::optional<OpenFile> OpenFile::Find(Operation& operation, uint64_t id, std::string_view path) {
-  auto lease = operation.transaction.Load<record::OpenFile>(LeaseKey(id));
+  auto lease = LoadLease(operation, id);
   if (!lease || !IsReachable(operation, lease->place().parent_id())) return std::nullopt;
   Entry entry = LoadEntry(operation, lease->place().parent_id(), lease->place().name());
   return OpenFile(operation, path, std::move(*lease), std::move(entry));

@@ -1,12 +1,23 @@
-// Values that most calls read, such as the folders near the root, within a budget. Threads may share it.
+// Values that calls are likely to read, such as the folders near the root, within a budget. Threads may share
+// it.
 #pragma once
 
 #include <boost/unordered/unordered_flat_map.hpp>
+#include <functional>
 #include <mutex>
 #include <optional>
 #include <string>
+#include <string_view>
 
 namespace howdah::namenode {
+
+struct KeyHash : std::hash<std::string_view> {
+  using is_transparent = void;
+};
+
+// A lookup needs no copy of the key.
+template <typename Value>
+using MapByKey = boost::unordered_flat_map<std::string, Value, KeyHash, std::equal_to<>>;
 
 // Two generations stand in for LRU: a hit moves a value to the young one, and when that is full the old one
 // goes.
@@ -14,58 +25,25 @@ class HotCache {
  public:
   explicit HotCache(size_t budget_bytes) : generation_bytes_(budget_bytes / 2) {}
 
-  std::optional<std::string> Find(const std::string& key) {
-    const std::lock_guard lock(mutex_);
-    if (const auto found = young_.find(key); found != young_.end()) return found->second;
-    const auto found = old_.find(key);
-    if (found == old_.end()) return std::nullopt;
-    std::string value = std::move(found->second);
-    old_.erase(found);
-    AddYoung(key, value);
-    return value;
-  }
-
-  void Add(const std::string& key, const std::string& value) {
-    const std::lock_guard lock(mutex_);
-    AddYoung(key, value);
-  }
-
+  // Returns whether it has set `value`.
+  bool Find(std::string_view key, std::string& value);
+  // Replaces any value that the key has.
+  void Add(std::string key, std::string value);
   // Keeps the cache true to a change, without making the key hot.
-  void Refresh(const std::string& key, const std::optional<std::string>& value) {
-    const std::lock_guard lock(mutex_);
-    old_.erase(key);
-    const auto found = young_.find(key);
-    if (found == young_.end()) return;
-    if (value && value->size() <= found->second.size() + kOverheadBytes / 8) {
-      found->second = *value;
-    } else {
-      young_.erase(found);
-    }
-  }
-
-  void Clear() {
-    const std::lock_guard lock(mutex_);
-    young_.clear();
-    old_.clear();
-    young_bytes_ = 0;
-  }
+  void Refresh(std::string_view key, std::optional<std::string_view> value);
+  void Clear();
 
  private:
-  static constexpr size_t kOverheadBytes = 160;  // The table's slots and the allocator's, for one value.
+  using Generation = MapByKey<std::string>;
 
-  void AddYoung(const std::string& key, const std::string& value) {
-    if (young_bytes_ > generation_bytes_) {
-      old_ = std::exchange(young_, {});
-      young_bytes_ = 0;
-    }
-    young_.emplace(key, value);
-    young_bytes_ += key.size() + value.size() + kOverheadBytes;
-  }
+  void AddYoung(std::string key, std::string value);
+  // Returns whether the key was young.
+  bool Forget(std::string_view key);
 
   const size_t generation_bytes_;
   std::mutex mutex_;
-  boost::unordered_flat_map<std::string, std::string> young_;
-  boost::unordered_flat_map<std::string, std::string> old_;
+  Generation young_;
+  Generation old_;  // Has no key that young_ has.
   size_t young_bytes_ = 0;
 };
 

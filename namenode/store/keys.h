@@ -1,6 +1,8 @@
 // The keys of the NameNode's store. The first byte is the table; numbers are big-endian, so they sort.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <boost/endian/conversion.hpp>
 #include <cstdint>
 #include <span>
@@ -44,8 +46,17 @@ inline uint64_t DecodeNumber(std::string_view bytes) {
   return boost::endian::load_big_u64(reinterpret_cast<const unsigned char*>(bytes.data()));
 }
 
+// With one allocation at most.
+template <typename... Parts>
+std::string Joined(const Parts&... parts) {
+  std::string bytes((parts.size() + ...), '\0');
+  char* next = bytes.data();
+  ((next = std::copy(parts.begin(), parts.end(), next)), ...);
+  return bytes;
+}
+
 inline std::string Of(Table table, std::string_view rest = "") {
-  return std::string(1, static_cast<char>(table)).append(rest);
+  return Joined(std::array{static_cast<char>(table)}, rest);
 }
 
 inline std::string Of(Table table, uint64_t number) { return Of(table, EncodeNumber(number)); }
@@ -63,21 +74,19 @@ inline bool Expires(std::string_view key) {
 inline int64_t ExpiryOf(std::string_view value) { return static_cast<int64_t>(DecodeNumber(value)); }
 
 // HDFS lists names in the order of signed bytes. Flipping each top bit gives that order, and undoes itself.
-inline void AppendFlipped(std::string& out, std::string_view name) {
-  const size_t start = out.size();
-  out += name;
-  for (char& byte : std::span(out).subspan(start)) byte = static_cast<char>(byte ^ 0x80);
+inline void Flip(std::span<char> name) {
+  for (char& byte : name) byte = static_cast<char>(byte ^ 0x80);
 }
 
 inline std::string Entry(uint64_t parent_id, std::string_view name) {
-  std::string key = Of(Table::kEntry, parent_id);
-  AppendFlipped(key, name);
+  std::string key = Joined(std::array{static_cast<char>(Table::kEntry)}, EncodeNumber(parent_id), name);
+  Flip(std::span(key).last(name.size()));
   return key;
 }
 
 inline void ReadNameOfEntry(std::string_view key, std::string& name) {
-  name.clear();
-  AppendFlipped(name, key.substr(1 + kNumberBytes));
+  name = key.substr(1 + kNumberBytes);
+  Flip(name);
 }
 
 inline std::string NameOfEntry(std::string_view key) {

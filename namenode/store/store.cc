@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "common/checkpoint_files.h"
@@ -164,7 +165,8 @@ void Store::WhenCommitted(uint64_t index, std::function<void()> action) {
     if (!is_due()) {
       if (stance_ == Stance::kDeposed) return;
       if (index <= committed_index_) awaits_lease_ = true;
-      waiters_.emplace_hint(waiters_.end(), index, std::move(action));
+      waiters_.insert(std::ranges::upper_bound(waiters_, index, {}, &Waiter::index),
+                      {index, std::move(action)});
       return;
     }
   }
@@ -195,10 +197,9 @@ void Store::ReleaseWaiters() {
       awaits_lease_ = true;
       return;
     }
-    released.swap(waiters_);
-    for (auto later = released.upper_bound(committed_index_); later != released.end();) {
-      waiters_.insert(waiters_.end(), released.extract(later++));
-    }
+    const auto later = std::ranges::upper_bound(waiters_, committed_index_.load(), {}, &Waiter::index);
+    released.assign(std::make_move_iterator(waiters_.begin()), std::make_move_iterator(later));
+    waiters_.erase(waiters_.begin(), later);
   }
   for (const auto& [index, action] : released) action();
 }
@@ -221,8 +222,7 @@ void Store::Write(const ha::Batch& batch) {
   if (stance_ != Stance::kLeading) lock = LockExclusively();
   database_.Advance(changes, {index, batch.epoch});
   if (lock) {
-    for (const auto& [key, value] : changes)
-      cache_.Refresh(std::string(key), std::optional<std::string>(value));
+    for (const auto& [key, value] : changes) cache_.Refresh(key, value);
   }
   applied_index_ = index;
   unflushed_bytes_ += batch.bytes();
@@ -231,9 +231,14 @@ void Store::Write(const ha::Batch& batch) {
 void Store::RetirePending() {
   const uint64_t applied = applied_index_;
   if (std::exchange(retired_index_, applied) == applied) return;
-  boost::unordered::erase_if(pending_, [&](const auto& change) {
-    if (change.second.index > applied) return false;
-    cache_.Refresh(change.first, change.second.value);
+  boost::unordered::erase_if(pending_, [&](auto& change) {
+    auto& [key, version] = change;
+    if (version.index > applied) return false;
+    if (version.is_hot && version.value) {
+      cache_.Add(key, std::move(*version.value));
+    } else {
+      cache_.Refresh(key, version.value);
+    }
     return true;
   });
   // A scan passes over every slot, so a burst must not leave a huge table behind.

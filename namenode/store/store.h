@@ -14,6 +14,7 @@
 #include <optional>
 #include <shared_mutex>
 #include <thread>
+#include <vector>
 
 #include "ha/replicated_log.h"
 #include "namenode/store/checkpoints.h"
@@ -99,8 +100,14 @@ class Store : private ha::StateMachine {
   struct Version {
     std::optional<std::string> value;  // Nothing if deleted.
     uint64_t index = 0;                // Of the edit.
+    bool is_hot = false;
   };
   using Versions = std::map<std::string, Version, std::less<>>;
+
+  struct Waiter {
+    uint64_t index = 0;
+    std::function<void()> action;
+  };
 
   void Apply(const ha::Batch& batch) override;
   void OnLeading(uint64_t epoch) override;
@@ -140,10 +147,10 @@ class Store : private ha::StateMachine {
 
   std::mutex turnstile_;  // Held while waiting for lock_, so that nobody can starve the others.
   std::shared_mutex lock_;
-  boost::unordered_flat_map<std::string, Version> pending_;  // Guarded by lock_.
-  uint64_t retired_index_ = 0;                               // Guarded by lock_.
-  std::string edit_;                                         // Guarded by lock_. Reused.
-  bool has_submitted_ = false;                               // Guarded by lock_. Since Lead.
+  MapByKey<Version> pending_;   // Guarded by lock_.
+  uint64_t retired_index_ = 0;  // Guarded by lock_.
+  std::string edit_;            // Guarded by lock_. Reused.
+  bool has_submitted_ = false;  // Guarded by lock_. Since Lead.
 
   // It becomes and ceases to be kLeading under both apply_mutex_ and lock_.
   std::atomic<Stance> stance_ = Stance::kFollowing;
@@ -152,7 +159,7 @@ class Store : private ha::StateMachine {
 
   std::mutex releasing_;  // Held while waiters run, so that none outlives its tenure.
   std::mutex waiters_mutex_;
-  std::multimap<uint64_t, std::function<void()>> waiters_;
+  std::vector<Waiter> waiters_;  // By index, then by arrival.
   std::atomic<uint64_t> committed_index_ = 0;
   std::atomic<bool> awaits_lease_ = false;
 

@@ -26,16 +26,18 @@ void Transaction::Unlock() {
   mode_ == Mode::kWrite ? store_.lock_.unlock() : store_.lock_.unlock_shared();
 }
 
-std::optional<std::string> Transaction::Get(const std::string& key, IsHot is_hot) {
+std::optional<std::string_view> Transaction::View(std::string_view key, IsHot is_hot) {
   if (const auto own = changes_.find(key); own != changes_.end()) return own->second.value;
   if (const auto pending = store_.pending_.find(key); pending != store_.pending_.end()) {
     RestOn(pending->second.index);
     return pending->second.value;
   }
-  if (is_hot == nullptr) return store_.database_.Get(key);
-  if (auto cached = store_.cache_.Find(key)) return cached;
-  auto value = store_.database_.Get(key);
-  if (value && is_hot(*value)) store_.cache_.Add(key, *value);
+  thread_local std::string value;
+  if (is_hot != nullptr && store_.cache_.Find(key, value)) return value;
+  auto stored = store_.database_.Get(key);
+  if (!stored) return std::nullopt;
+  value = std::move(*stored);
+  if (is_hot != nullptr && is_hot(value)) store_.cache_.Add(std::string(key), value);
   return value;
 }
 
@@ -47,6 +49,7 @@ void Transaction::Scan(std::string_view prefix, std::string_view after, const Da
   for (const auto& [key, version] : store_.pending_) {
     if (key.starts_with(prefix) && key >= from) in_range.emplace_back(key, &version);
   }
+  if (in_range.empty()) return store_.database_.Scan(prefix, from, visitor);
   std::ranges::sort(in_range);
   auto pending = in_range.begin();
   const auto has_pending = [&] { return pending != in_range.end(); };
@@ -68,8 +71,8 @@ void Transaction::Scan(std::string_view prefix, std::string_view after, const Da
   while (wants_more && has_pending()) visit_pending();
 }
 
-void Transaction::Put(std::string key, std::string value) {
-  changes_[std::move(key)].value = std::move(value);
+void Transaction::Put(std::string key, std::string value, bool is_hot) {
+  changes_[std::move(key)] = {.value = std::move(value), .is_hot = is_hot};
 }
 
 void Transaction::Delete(std::string key) { changes_[std::move(key)].value.reset(); }

@@ -30,10 +30,15 @@ class Transaction {
   // Drops the changes, unless they were submitted.
   ~Transaction();
 
-  std::optional<std::string> Get(const std::string& key, IsHot is_hot = nullptr);
+  // Looks in the cache too, if given `is_hot`. The value is valid until this thread next reads or changes a
+  // key.
+  std::optional<std::string_view> View(std::string_view key, IsHot is_hot = nullptr);
+  std::optional<std::string> Get(std::string_view key, IsHot is_hot = nullptr) {
+    return std::optional<std::string>(View(key, is_hot));
+  }
   template <typename Record>
-  std::optional<Record> Load(const std::string& key, IsHot is_hot = nullptr) {
-    const auto value = Get(key, is_hot);
+  std::optional<Record> Load(std::string_view key, IsHot is_hot = nullptr) {
+    const auto value = View(key, is_hot);
     std::optional<Record> record;
     if (value) ParseRecord(*value, record.emplace());
     return record;
@@ -42,8 +47,11 @@ class Transaction {
   // this transaction's own changes.
   void Scan(std::string_view prefix, std::string_view after, const Database::Visitor& visitor);
 
-  void Put(std::string key, std::string value);
-  void Save(std::string key, const rpc::Message& record) { Put(std::move(key), record.SerializeAsString()); }
+  // A value that `is_hot` goes into the cache, for a call that is about to read it.
+  void Put(std::string key, std::string value, bool is_hot = false);
+  void Save(std::string key, const rpc::Message& record, bool is_hot = false) {
+    Put(std::move(key), record.SerializeAsString(), is_hot);
+  }
   void Delete(std::string key);
   // Changes hints at once and without an edit, so a crash may undo it.
   void WriteHints(std::span<const Change> changes);

@@ -38,7 +38,7 @@ std::vector<std::string_view> SplitPath(std::string_view path) {
 
 // In place, since moving a message is not cheap.
 bool ReadEntry(Operation& operation, uint64_t parent_id, std::string_view name, Entry& entry) {
-  const auto value = operation.transaction.Get(keys::Entry(parent_id, name), IsFolderRecord);
+  const auto value = operation.transaction.View(keys::Entry(parent_id, name), IsFolderRecord);
   if (!value) return false;
   entry.parent_id = parent_id;
   entry.name = name;
@@ -222,7 +222,8 @@ record::Inode NewInode(Operation& operation, record::Inode::Kind kind, uint32_t 
 }
 
 void SaveEntry(Operation& operation, const Entry& entry) {
-  operation.transaction.Save(keys::Entry(entry.parent_id, entry.name), entry.inode);
+  operation.transaction.Save(keys::Entry(entry.parent_id, entry.name), entry.inode,
+                             /*is_hot=*/entry.inode.being_written());
 }
 
 Entry Link(Operation& operation, const Entry& parent, std::string_view name, record::Inode inode) {

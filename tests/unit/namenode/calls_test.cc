@@ -1,4 +1,7 @@
 // Names, permissions, retried calls and delegation tokens.
+#include <map>
+#include <random>
+
 #include "common/auth/random.h"
 #include "common/rpc/client_connection.h"
 #include "common/users.h"
@@ -135,6 +138,22 @@ TEST_CASE_METHOD(Repeats, "a call that is sent again takes effect once, even acr
   CHECK(admin->Stat("/f").has_value());
   clock.Advance(11min);
   ExpectError(kAlreadyExists, "directory", create);
+}
+
+TEST_CASE_METHOD(Repeats, "repeats are known in whatever order the call ids come") {
+  std::vector<int32_t> call_ids = {0, 1, 2, 3, 255, 256, 70'000, INT32_MAX};
+  std::map<int32_t, uint64_t> file_ids;
+  std::mt19937 random(Catch::rngSeed());
+  for (size_t round = 1; round <= 4; ++round) {
+    std::ranges::shuffle(call_ids, random);
+    for (const int32_t call_id : std::span(call_ids).first(2 * round)) {
+      const auto request = TestClient::CreateRequest("/" + std::to_string(call_id));
+      const uint64_t id = Send(call_id, "create", request, proto::FileStatusResponse()).status().id();
+      CHECK(file_ids.emplace(call_id, id).first->second == id);
+      CHECK(Send(call_id, "create", request, proto::FileStatusResponse()).status().id() == id);
+    }
+    if (round % 2 == 1) Restart();
+  }
 }
 
 TEST_CASE_METHOD(Repeats, "a repeated change of a file's contents or attributes gets the first answer") {

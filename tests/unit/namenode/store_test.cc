@@ -3,6 +3,7 @@
 #include <catch2/catch.hpp>
 #include <filesystem>
 #include <future>
+#include <random>
 
 #include "namenode/store/keys.h"
 #include "namenode/store/transaction.h"
@@ -95,7 +96,7 @@ TEST_CASE_METHOD(TestStore, "reads see every earlier edit, whether pending, cach
       RC_ASSERT(scanned == expected);
 
       const std::string value = *rc::gen::arbitrary<std::string>();
-      value.size() % 3 == 0 ? transaction.Delete(key) : transaction.Put(key, value);
+      value.size() % 3 == 0 ? transaction.Delete(key) : transaction.Put(key, value, /*is_hot=*/step % 2 == 0);
       if (step % 7 == 0) continue;  // Dropped.
       value.size() % 3 == 0 ? void(model.erase(key)) : void(model[key] = value);
       Finish(transaction);
@@ -167,6 +168,51 @@ TEST_CASE_METHOD(TestStore, "the log stays bounded, and a restart has everything
     return found == value && ++count;
   });
   CHECK(count == kEdits);
+}
+
+TEST_CASE("the cache may forget a value, but never gives an old one") {
+  rc::prop("with room for a few", [] {
+    HotCache cache(1000);
+    Contents model;
+    for (int step = 0; step < 100; ++step) {
+      const std::string key(1, *rc::gen::resize(100, rc::gen::inRange('a', 'k')));
+      if (std::string found; cache.Find(key, found)) RC_ASSERT(model.contains(key) && found == model[key]);
+      const std::string changed(1, *rc::gen::resize(100, rc::gen::inRange('a', 'k')));
+      const std::string& value = model[changed] = std::to_string(step);
+      if (step % 2 == 0) {
+        cache.Add(changed, value);
+      } else if (step % 3 == 0) {
+        cache.Refresh(changed, std::nullopt);
+        model.erase(changed);
+      } else {
+        cache.Refresh(changed, value);
+      }
+    }
+  });
+}
+
+TEST_CASE("a scan finds its keys, whichever files and buffers hold them") {
+  const test::ScratchFolder scratch;
+  Database database(scratch / "store", Database::Opening::kNew);
+  std::mt19937 random(Catch::rngSeed());
+  const auto any_key = [&] { return keys::Entry(random() % 20, std::string(random() % 4, 'n')); };
+  Contents model;
+  for (int step = 0; step < 300; ++step) {
+    const std::string key = any_key();
+    const std::string& value = model[key] = std::to_string(step);
+    database.Write(std::array{step % 4 == 0 ? Change{key, std::nullopt} : Change{key, value}});
+    if (step % 4 == 0) model.erase(key);
+    if (step % 30 == 0) database.Flush();
+
+    const std::string prefix = any_key().substr(0, std::array{0, 1, 8, 9, 9, 10}[random() % 6]);
+    const std::string from = step % 2 == 0 ? any_key() : "";
+    Contents scanned;
+    database.Scan(prefix, from, [&](auto found, auto bytes) { return scanned.emplace(found, bytes).second; });
+    Contents expected = model;
+    std::erase_if(expected,
+                  [&](const auto& kept) { return !kept.first.starts_with(prefix) || kept.first < from; });
+    REQUIRE(scanned == expected);
+  }
 }
 
 TEST_CASE("names sort as signed bytes, as in HDFS") {
