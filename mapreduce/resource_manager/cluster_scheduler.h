@@ -68,7 +68,7 @@ class ClusterScheduler {
     kChanges,  // Passes over what only the passing of time has made possible, so a call with no news is free.
   };
   // Grants every ask that can run now.
-  std::vector<Grant> Schedule(Instant now, Scope scope = Scope::kAll);
+  std::vector<Grant> Schedule(Instant now, Scope scope);
   // Dismisses containers in favour of asks that have waited too long, and returns them. The holder is always
   // left with as large a share as the taker gets, so nothing is taken back and forth. Call it regularly.
   std::vector<ContainerId> Preempt(Instant now);

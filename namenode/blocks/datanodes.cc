@@ -62,8 +62,8 @@ void DataNodes::ApplyRules(Node& node) {
   }
   const std::string rack = rules_.RackOf(node.id).value_or(
       node.scripted_rack.empty() ? std::string(kDefaultRack) : node.scripted_rack);
-  if (std::erase(nodes_of_rack_[node.rack], &node); nodes_of_rack_[node.rack].empty())
-    nodes_of_rack_.erase(node.rack);
+  std::erase(nodes_of_rack_[node.rack], &node);
+  if (nodes_of_rack_[node.rack].empty()) nodes_of_rack_.erase(node.rack);
   node.rack = std::ranges::find(racks_, rack) - racks_.begin();
   if (node.rack == racks_.size()) racks_.push_back(rack);
   rack_of_host_[node.id.ip()] = node.rack;

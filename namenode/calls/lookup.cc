@@ -122,7 +122,9 @@ proto::GetListingResponse GetListing(Operation& operation, const proto::GetListi
   entries.reserve(std::min<uint64_t>(target.inode.child_count(), room) * kUsualStatusBytes);
   bool has_more = false;
   std::string name;
-  operation.transaction.Scan(keys::Entry(target.id(), ""), keys::Entry(target.id(), request.start_after()),
+  const std::string prefix = keys::Entry(target.id(), "");
+  operation.transaction.CacheRange(prefix);
+  operation.transaction.Scan(prefix, keys::Entry(target.id(), request.start_after()),
                              [&](std::string_view key, std::string_view record) {
                                has_more = room <= 0;
                                if (has_more) return false;

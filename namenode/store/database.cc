@@ -28,15 +28,29 @@ namespace {
 
 class DropExpired : public rocksdb::CompactionFilter {
  public:
-  explicit DropExpired(const Clock& clock) : clock_(clock) {}
+  explicit DropExpired(int64_t before_ms) : before_ms_(before_ms) {}
 
   bool Filter(int, const rocksdb::Slice& key, const rocksdb::Slice& value, std::string*,
               bool*) const override {
-    if (!keys::Expires(key.ToStringView())) return false;
-    const int64_t now_ms = clock_.WallMs();
-    return keys::ExpiryOf(value.ToStringView()) < now_ms - clock_.RecentSleepMs();
+    return keys::Expires(key.ToStringView()) && keys::ExpiryOf(value.ToStringView()) < before_ms_;
   }
   const char* Name() const override { return "howdah.DropExpired"; }
+
+ private:
+  const int64_t before_ms_;
+};
+
+// Reads the clock once for each compaction.
+class ExpiryFilters : public rocksdb::CompactionFilterFactory {
+ public:
+  explicit ExpiryFilters(const Clock& clock) : clock_(clock) {}
+
+  std::unique_ptr<rocksdb::CompactionFilter> CreateCompactionFilter(
+      const rocksdb::CompactionFilter::Context&) override {
+    const int64_t now_ms = clock_.WallMs();
+    return std::make_unique<DropExpired>(now_ms - clock_.RecentSleepMs());
+  }
+  const char* Name() const override { return "howdah.ExpiryFilters"; }
 
  private:
   const Clock& clock_;
@@ -57,10 +71,14 @@ class NoteDamage : public rocksdb::EventListener {
   const std::string folder_;
 };
 
-rocksdb::Options Tuning(uint64_t memory_bytes) {
+constexpr int kWriteBuffers = 2;
+
+uint64_t WriteBufferBytes(uint64_t memory_bytes) { return memory_bytes / 8; }
+
+rocksdb::Options Tuning(uint64_t memory_bytes, std::shared_ptr<rocksdb::Cache> cache) {
   rocksdb::Options options;
-  options.write_buffer_size = memory_bytes / 8;
-  options.max_write_buffer_number = 2;
+  options.write_buffer_size = WriteBufferBytes(memory_bytes);
+  options.max_write_buffer_number = kWriteBuffers;
   options.arena_block_size = 256 << 10;
   // Most lookups of new names and of retry records find nothing.
   options.memtable_whole_key_filtering = true;
@@ -88,8 +106,7 @@ rocksdb::Options Tuning(uint64_t memory_bytes) {
   options.allow_fallocate = false;
 
   rocksdb::BlockBasedTableOptions table;
-  table.block_cache =
-      rocksdb::NewLRUCache(memory_bytes - 2 * options.write_buffer_size, /*num_shard_bits=*/2);
+  table.block_cache = std::move(cache);
   table.cache_index_and_filter_blocks = true;
   table.pin_l0_filter_and_index_blocks_in_cache = true;
   table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
@@ -122,9 +139,9 @@ struct Database::State {
   }
 
   void Open(Opening opening) {
-    rocksdb::Options options = Tuning(memory_bytes);
+    rocksdb::Options options = Tuning(memory_bytes, cache);
     options.create_if_missing = opening == Opening::kNew;
-    options.compaction_filter = &drop_expired;
+    options.compaction_filter_factory = std::make_shared<ExpiryFilters>(clock);
     options.listeners = {std::make_shared<NoteDamage>(folder)};
     // In a store that nothing could repair, a compaction would meet the damage and end all writes.
     options.disable_auto_compactions = DamageNote(folder).exists();
@@ -145,14 +162,16 @@ struct Database::State {
 
   std::string folder;
   uint64_t memory_bytes;
-  DropExpired drop_expired;
+  const Clock& clock;
   bool is_read_only;
+  std::shared_ptr<rocksdb::Cache> cache = rocksdb::NewLRUCache(
+      memory_bytes - kWriteBuffers * WriteBufferBytes(memory_bytes), /*num_shard_bits=*/2);
   std::unique_ptr<rocksdb::DB> db;
   std::unique_ptr<metrics::StoreMemory> counted;
 };
 
 Database::Database(const std::string& folder, Opening opening, uint64_t memory_bytes, const Clock& clock)
-    : state_(new State{folder, memory_bytes, DropExpired(clock), opening == Opening::kReadOnly}) {
+    : state_(new State{folder, memory_bytes, clock, opening == Opening::kReadOnly}) {
   if (opening != Opening::kLater) state_->Open(opening);
 }
 
@@ -178,6 +197,8 @@ void Database::Scan(std::string_view prefix, std::string_view from, const Visito
     cursor->Next();
   state_->Check(cursor->status(), "read");
 }
+
+rocksdb::Cache& Database::cache() const { return *state_->cache; }
 
 void Database::Write(std::span<const Change> changes) {
   // In key order the write buffer takes them faster, and a parent or a counter that every edit of a group

@@ -13,6 +13,10 @@
 #include "common/clock.h"
 #include "namenode/store/edit.h"
 
+namespace rocksdb {
+class Cache;
+}
+
 namespace howdah::namenode {
 
 class Database {
@@ -41,6 +45,9 @@ class Database {
   std::optional<std::string> Get(std::string_view key) const;
   // Visits, in order, the keys that start with `prefix` and are not before `from`.
   void Scan(std::string_view prefix, std::string_view from, const Visitor& visitor) const;
+
+  // Of the blocks of its tables. It outlasts ReplaceBy, and others may keep things in it too.
+  rocksdb::Cache& cache() const;
 
   // Atomic. Of several changes to one key, the last counts. Throws kNoSpace, with no effect, from the time
   // that a flush finds the disk full until one succeeds.

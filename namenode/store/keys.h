@@ -95,6 +95,17 @@ inline std::string NameOfEntry(std::string_view key) {
   return name;
 }
 
+inline constexpr size_t kLongestRangePrefix = 1 + kNumberBytes;
+
+// The prefix that a key shares with those likely to be read with it: the other entries of its folder, or the
+// records of 256 blocks in a row. Empty in the other tables.
+inline std::string_view RangeOf(std::string_view key) {
+  if (key.size() < kLongestRangePrefix) return {};
+  const auto table = static_cast<Table>(key.front());
+  if (table == Table::kEntry) return key.substr(0, 1 + kNumberBytes);
+  return key.substr(0, table == Table::kBlock || table == Table::kHolders ? kNumberBytes : 0);
+}
+
 inline std::string Replica(uint32_t storage, uint64_t block_id) {
   return Of(Table::kReplica, storage) + EncodeNumber(block_id);
 }

@@ -116,7 +116,7 @@ void Store::OnSteppedDown() {
     const auto lock = LockExclusively();
     pending_.clear();
     // A pending change may have hidden an earlier one that the database has, and the cache never heard of.
-    cache_.Clear();
+    ClearCaches();
     if (stance_ == Stance::kLeading) stance_ = Stance::kDeposed;
   }
   {
@@ -221,9 +221,7 @@ void Store::Write(const ha::Batch& batch) {
   std::unique_lock<std::shared_mutex> lock;
   if (stance_ != Stance::kLeading) lock = LockExclusively();
   database_.Advance(changes, {index, batch.epoch});
-  if (lock) {
-    for (const auto& [key, value] : changes) cache_.Refresh(key, value);
-  }
+  if (lock) RefreshCaches(changes);
   applied_index_ = index;
   unflushed_bytes_ += batch.bytes();
 }
@@ -234,7 +232,8 @@ void Store::RetirePending() {
   boost::unordered::erase_if(pending_, [&](auto& change) {
     auto& [key, version] = change;
     if (version.index > applied) return false;
-    if (version.is_hot && version.value) {
+    const bool is_cached = ranges_.Refresh(key, version.value);
+    if (version.is_hot && version.value && !is_cached) {
       cache_.Add(key, std::move(*version.value));
     } else {
       cache_.Refresh(key, version.value);
@@ -243,6 +242,18 @@ void Store::RetirePending() {
   });
   // A scan passes over every slot, so a burst must not leave a huge table behind.
   if (pending_.empty() && pending_.bucket_count() > kKeptPendingSlots) pending_.rehash(0);
+}
+
+void Store::RefreshCaches(std::span<const Change> changes) {
+  for (const auto& [key, value] : changes) {
+    ranges_.Refresh(key, value);
+    cache_.Refresh(key, value);
+  }
+}
+
+void Store::ClearCaches() {
+  ranges_.Clear();
+  cache_.Clear();
 }
 
 void Store::FlushWhenDue() try {
@@ -332,7 +343,7 @@ void Store::InstallCheckpoint(const std::string& folder, uint64_t index, const s
   const std::lock_guard applying(apply_mutex_);
   const auto lock = LockExclusively();
   database_.ReplaceBy(folder);
-  cache_.Clear();
+  ClearCaches();
   backlog_.clear();
   has_backlog_ = false;
   committed_index_ = applied_index_ = index;

@@ -20,6 +20,7 @@
 #include "namenode/store/checkpoints.h"
 #include "namenode/store/database.h"
 #include "namenode/store/hot_cache.h"
+#include "namenode/store/range_cache.h"
 
 namespace howdah::namenode {
 
@@ -131,6 +132,9 @@ class Store : private ha::StateMachine {
   void Write(const ha::Batch& batch);
   // Forgets the pending changes that the database has. Needs the exclusive lock.
   void RetirePending();
+  // These two need the exclusive lock.
+  void RefreshCaches(std::span<const Change> changes);
+  void ClearCaches();
   void FlushWhenDue();
   void FlushAndTrim();
   void ChangeTenure(const std::function<void(Tenure&)>& change);
@@ -140,6 +144,8 @@ class Store : private ha::StateMachine {
   const Hooks hooks_;
   Checkpoints checkpoints_;
   Database database_;
+  // Both lag behind the database only for keys that are still pending.
+  RangeCache ranges_{database_};
   HotCache cache_;
 
   // Lock order: replacing_, apply_mutex_, turnstile_, lock_, then any other.

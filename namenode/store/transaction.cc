@@ -6,6 +6,7 @@
 #include <cassert>
 
 #include "common/error.h"
+#include "namenode/store/keys.h"
 
 namespace howdah::namenode {
 
@@ -33,7 +34,15 @@ std::optional<std::string_view> Transaction::View(std::string_view key, IsHot is
     return pending->second.value;
   }
   thread_local std::string value;
+  const std::string_view prefix = keys::RangeOf(key);
+  const auto [range, is_unfit] = prefix.empty() ? RangeCache::Found() : store_.ranges_.Find(prefix);
+  if (range) {
+    const auto found = range->Find(key.substr(prefix.size()));
+    if (!found) return std::nullopt;
+    return value = *found;
+  }
   if (is_hot != nullptr && store_.cache_.Find(key, value)) return value;
+  if (!prefix.empty() && !is_unfit) store_.ranges_.LoadIfDue(prefix);
   auto stored = store_.database_.Get(key);
   if (!stored) return std::nullopt;
   value = std::move(*stored);
@@ -49,7 +58,7 @@ void Transaction::Scan(std::string_view prefix, std::string_view after, const Da
   for (const auto& [key, version] : store_.pending_) {
     if (key.starts_with(prefix) && key >= from) in_range.emplace_back(key, &version);
   }
-  if (in_range.empty()) return store_.database_.Scan(prefix, from, visitor);
+  if (in_range.empty()) return ScanStored(prefix, from, visitor);
   std::ranges::sort(in_range);
   auto pending = in_range.begin();
   const auto has_pending = [&] { return pending != in_range.end(); };
@@ -59,7 +68,7 @@ void Transaction::Scan(std::string_view prefix, std::string_view after, const Da
     RestOn(version->index);
     if (version->value) wants_more = visitor(key, *version->value);
   };
-  store_.database_.Scan(prefix, from, [&](std::string_view key, std::string_view value) {
+  ScanStored(prefix, from, [&](std::string_view key, std::string_view value) {
     bool is_hidden = false;
     while (wants_more && has_pending() && pending->first <= key) {
       is_hidden = pending->first == key;
@@ -71,6 +80,25 @@ void Transaction::Scan(std::string_view prefix, std::string_view after, const Da
   while (wants_more && has_pending()) visit_pending();
 }
 
+void Transaction::ScanStored(std::string_view prefix, std::string_view from,
+                             const Database::Visitor& visitor) const {
+  const bool is_range = !prefix.empty() && keys::RangeOf(prefix) == prefix && from.starts_with(prefix);
+  const auto range = is_range ? store_.ranges_.Find(prefix).range : nullptr;
+  if (!range) return store_.database_.Scan(prefix, from, visitor);
+  std::string key(prefix);
+  for (size_t at = range->LowerBound(from.substr(prefix.size())); at < range->size(); ++at) {
+    const auto [rest, value] = range->At(at);
+    key.resize(prefix.size());
+    key += rest;
+    if (!visitor(key, value)) return;
+  }
+}
+
+void Transaction::CacheRange(std::string_view prefix) {
+  const auto [range, is_unfit] = store_.ranges_.Find(prefix);
+  if (!range && !is_unfit) store_.ranges_.Load(prefix);
+}
+
 void Transaction::Put(std::string key, std::string value, bool is_hot) {
   changes_[std::move(key)] = {.value = std::move(value), .is_hot = is_hot};
 }
@@ -80,6 +108,7 @@ void Transaction::Delete(std::string key) { changes_[std::move(key)].value.reset
 void Transaction::WriteHints(std::span<const Change> changes) {
   assert(mode_ == Mode::kWrite);
   store_.database_.Write(changes);
+  store_.RefreshCaches(changes);
 }
 
 void Transaction::Submit() {

@@ -46,6 +46,8 @@ class Transaction {
   // Visits, in order, the keys that start with `prefix` and come after `after`. Unlike Get, it does not see
   // this transaction's own changes.
   void Scan(std::string_view prefix, std::string_view after, const Database::Visitor& visitor);
+  // For a range (see keys::RangeOf) that is about to be scanned, and whose keys are likely to be read next.
+  void CacheRange(std::string_view prefix);
 
   // A value that `is_hot` goes into the cache, for a call that is about to read it.
   void Put(std::string key, std::string value, bool is_hot = false);
@@ -67,6 +69,8 @@ class Transaction {
 
  private:
   void Unlock();
+  // Without the pending changes.
+  void ScanStored(std::string_view prefix, std::string_view from, const Database::Visitor& visitor) const;
   void RestOn(uint64_t index) { rests_on_ = std::max(rests_on_, index); }
 
   Store& store_;

@@ -73,9 +73,11 @@ struct TestStore {
 
 TEST_CASE_METHOD(TestStore, "reads see every earlier edit, whether pending, cached or applied") {
   Contents model;
-  const auto any_key = rc::gen::map(rc::gen::resize(100, rc::gen::inRange('a', 'm')), [](char letter) {
-    return std::string{letter % 2 == 0 ? 'k' : 'l', letter};
-  });
+  // The entries of a folder are cached as a range, and other keys one by one.
+  using Prefixes = std::array<std::string, 2>;
+  const Prefixes prefixes = GENERATE(Prefixes{"k", "l"}, Prefixes{keys::Entry(1, ""), keys::Entry(2, "")});
+  const auto any_key = rc::gen::map(rc::gen::resize(100, rc::gen::inRange('a', 'm')),
+                                    [&](char letter) { return prefixes[letter % 2] + letter; });
   rc::prop("without waiting for commits", [&] {
     for (int step = 0; step < 50; ++step) {
       Transaction transaction(*store, Mode::kWrite);
@@ -84,13 +86,13 @@ TEST_CASE_METHOD(TestStore, "reads see every earlier edit, whether pending, cach
                 (model.contains(key) ? model[key] : "none"));
 
       Contents scanned;
-      transaction.Scan("k", key, [&](std::string_view found, std::string_view value) {
+      transaction.Scan(prefixes[0], key, [&](std::string_view found, std::string_view value) {
         if (!scanned.empty()) RC_ASSERT(scanned.rbegin()->first < found);
         return scanned.emplace(found, value).second && scanned.size() < 3;
       });
       Contents expected;
       for (auto next = model.upper_bound(key);
-           next != model.end() && next->first < "l" && expected.size() < 3;) {
+           next != model.end() && next->first < prefixes[1] && expected.size() < 3;) {
         expected.insert(*next++);
       }
       RC_ASSERT(scanned == expected);
