@@ -28,7 +28,7 @@ transfer::Parcel BlockWriter::Packet::parcel() const {
 }
 
 BlockWriter::BlockWriter(LeasedFile& file, proto::LocatedBlock block, Start start,
-                         std::vector<std::string>& spares)
+                         std::vector<std::string>& spares, std::string_view whole_block)
     : file_(file),
       cluster_(file.cluster),
       block_(std::move(block)),
@@ -40,7 +40,7 @@ BlockWriter::BlockWriter(LeasedFile& file, proto::LocatedBlock block, Start star
   block_.mutable_block()->set_length(acknowledged_length_);
   while (block_.storage_ids_size() < block_.nodes_size()) block_.add_storage_ids("");
   if (start == Start::kNew) {
-    Connect(Request::CREATE, 0);
+    Connect(Request::CREATE, 0, whole_block);
     return;
   }
   try {
@@ -51,6 +51,11 @@ BlockWriter::BlockWriter(LeasedFile& file, proto::LocatedBlock block, Start star
 }
 
 void BlockWriter::Send(std::string& data, Then then) {
+  if (pipeline_->is_stored()) {
+    block_.mutable_block()->set_length(data.size());
+    data.clear();
+    return pipeline_->KeepConnection();
+  }
   const transfer::ChunkChecksums& kind = cluster_.settings().checksums;
   Packet& packet = unacknowledged_.emplace_back(Packet{.offset = block().length(), .then = then});
   packet.data.swap(data);
@@ -135,7 +140,7 @@ void BlockWriter::Reconnect(Stage stage) {
   cluster_.Call<proto::Nothing>("updatePipeline", update);
 }
 
-void BlockWriter::Connect(Stage stage, uint64_t new_stamp) {
+void BlockWriter::Connect(Stage stage, uint64_t new_stamp, std::string_view whole_block) {
   pipeline_.emplace(cluster_.datanodes(),
                     transfer::PipelineOptions{.header = cluster_.HeaderFor(block_),
                                               .nodes = block_.nodes(),
@@ -144,7 +149,8 @@ void BlockWriter::Connect(Stage stage, uint64_t new_stamp) {
                                               .least_received = acknowledged_length_,
                                               .most_received = block().length(),
                                               .new_stamp = new_stamp,
-                                              .timeout = cluster_.settings().transfer_timeout});
+                                              .timeout = cluster_.settings().transfer_timeout,
+                                              .whole_block = whole_block});
 }
 
 // Without one the write goes on, and the NameNode makes up the replicas when the block is complete.

@@ -18,7 +18,9 @@ class BlockWriter {
   enum class Then { kGoOn, kSync, kEndBlock };
 
   // For a new block, throws PipelineError if a node refuses it. `spares` holds buffers for reuse.
-  BlockWriter(LeasedFile& file, proto::LocatedBlock block, Start start, std::vector<std::string>& spares);
+  // `whole_block` is the data of the first Send, if that is going to end the block.
+  BlockWriter(LeasedFile& file, proto::LocatedBlock block, Start start, std::vector<std::string>& spares,
+              std::string_view whole_block = {});
 
   // Sends `data`, which starts with a chunk or stays within one, and leaves an empty buffer in its place.
   // Waits only if too much is unacknowledged.
@@ -44,7 +46,7 @@ class BlockWriter {
   void AwaitAcknowledgement();
   void Mend(transfer::PipelineError failure, Stage stage);
   void Reconnect(Stage stage);
-  void Connect(Stage stage, uint64_t new_stamp);
+  void Connect(Stage stage, uint64_t new_stamp, std::string_view whole_block = {});
   void AddReplacement();
   void CopyTo(const proto::LocatedBlock& offer, int target, int source);
   proto::Block acknowledged_block() const;

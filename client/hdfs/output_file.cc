@@ -79,7 +79,7 @@ class FileWriter final : public HdfsOutputFile {
   }
 
   void Send(Then then) {
-    if (!block_) StartBlock();
+    if (!block_) StartBlock(then == Then::kEndBlock ? gathered_ : std::string_view());
     block_->Send(gathered_, then);
     if (then != Then::kEndBlock) return;
     block_->Drain();
@@ -98,7 +98,7 @@ class FileWriter final : public HdfsOutputFile {
     cluster_.Call<proto::Nothing>("fsync", request);
   }
 
-  void StartBlock() {
+  void StartBlock(std::string_view whole_block) {
     std::string failures;
     for (int attempt = 0; attempt < kMostPipelinesPerBlock; ++attempt) {
       proto::LocatedBlock block;
@@ -111,7 +111,7 @@ class FileWriter final : public HdfsOutputFile {
         continue;
       }
       try {
-        block_.emplace(file_, block, BlockWriter::Start::kNew, spares_);
+        block_.emplace(file_, block, BlockWriter::Start::kNew, spares_, whole_block);
         return;
       } catch (const transfer::PipelineError& error) {
         failures += fmt::format("; {}", error.what());

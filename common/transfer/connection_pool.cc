@@ -18,7 +18,8 @@ constexpr size_t kMostIdle = 128;
 constexpr auto kLongestIdle = kConnectionKeptFor - 1s;
 constexpr milliseconds kLongestConnect = 10s;
 
-Exchange Ask(Exchange exchange, Operation operation, const Message& request, milliseconds timeout) {
+Exchange Ask(Exchange exchange, Operation operation, const Message& request, milliseconds timeout,
+             const std::function<void()>& on_sent = {}) {
   Connection& connection = *exchange.connection;
   connection.SetTimeout(timeout);
   QueueOperation(connection, operation, request);
@@ -27,6 +28,14 @@ Exchange Ask(Exchange exchange, Operation operation, const Message& request, mil
   } catch (const Error&) {
     // A full DataNode says so and closes, without waiting for the request.
     if (!connection.AwaitInput(0us)) throw;
+  }
+  if (on_sent) {
+    // The time that it takes counts, or whoever waits for the caller would give up first, and blame it.
+    const auto deadline = steady_clock::now() + timeout;
+    on_sent();
+    const auto left = std::chrono::ceil<milliseconds>(deadline - steady_clock::now());
+    if (!connection.AwaitInput(std::max(left, 0ms)))
+      throw Error(ErrorCode::kUnavailable, fmt::format("cannot read from {}: timed out", connection.name()));
   }
   if (operation == Operation::kReadLocalBlock) exchange.descriptors = connection.AwaitDescriptors();
   connection.ReadMessage(exchange.response, "response");
@@ -48,14 +57,14 @@ Socket Dial(const Endpoint& endpoint, milliseconds timeout) {
 }  // namespace
 
 Exchange ConnectionPool::Start(const proto::DataNodeId& node, Operation operation, const Message& request,
-                               milliseconds timeout) {
+                               milliseconds timeout, const std::function<void()>& on_sent) {
   const Endpoint endpoint{use_host_names_ ? node.host() : node.ip(),
                           static_cast<uint16_t>(node.transfer_port())};
   const std::string route = endpoint.ToString();
-  if (auto exchange = StartOnKept(route, operation, request, timeout)) return std::move(*exchange);
+  if (auto exchange = StartOnKept(route, operation, request, timeout, on_sent)) return std::move(*exchange);
   Socket socket = Dial(endpoint, timeout);
   tls::Connect(socket, trust_.get(), timeout);
-  return Ask({route, std::make_unique<Connection>(std::move(socket))}, operation, request, timeout);
+  return Ask({route, std::make_unique<Connection>(std::move(socket))}, operation, request, timeout, on_sent);
 }
 
 std::optional<Exchange> ConnectionPool::StartLocalRead(const proto::DataNodeId& node,
@@ -71,12 +80,13 @@ std::optional<Exchange> ConnectionPool::StartLocalRead(const proto::DataNodeId& 
 }
 
 std::optional<Exchange> ConnectionPool::StartOnKept(const std::string& route, Operation operation,
-                                                    const Message& request, milliseconds timeout) {
+                                                    const Message& request, milliseconds timeout,
+                                                    const std::function<void()>& on_sent) {
   std::unique_ptr<Connection> connection = Take(route);
   if (!connection) return std::nullopt;
   const auto start = steady_clock::now();
   try {
-    return Ask({route, std::move(connection)}, operation, request, timeout);
+    return Ask({route, std::move(connection)}, operation, request, timeout, on_sent);
   } catch (const Error& error) {
     // The DataNode may have closed the connection as it lay here, which says nothing against a new one.
     if (error.code() != ErrorCode::kUnavailable || steady_clock::now() - start > timeout / 2) throw;

@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <deque>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -31,9 +32,10 @@ class ConnectionPool {
                           std::shared_ptr<const tls::Trust> trust = tls::OwnTrust())
       : use_host_names_(use_host_names), trust_(std::move(trust)) {}
 
-  // Over TCP. `timeout` bounds each later wait on the connection too.
+  // Over TCP. `timeout` bounds each later wait on the connection too. `on_sent` runs between the request and
+  // the wait for its answer, and again if the request has to be repeated.
   Exchange Start(const proto::DataNodeId& node, Operation operation, const Message& request,
-                 std::chrono::milliseconds timeout);
+                 std::chrono::milliseconds timeout, const std::function<void()>& on_sent = {});
   // Over the local socket; nothing if the DataNode has none on this machine.
   std::optional<Exchange> StartLocalRead(const proto::DataNodeId& node,
                                          const proto::ReadBlockRequest& request,
@@ -50,7 +52,8 @@ class ConnectionPool {
   };
 
   std::optional<Exchange> StartOnKept(const std::string& route, Operation operation, const Message& request,
-                                      std::chrono::milliseconds timeout);
+                                      std::chrono::milliseconds timeout,
+                                      const std::function<void()>& on_sent = {});
   std::unique_ptr<Connection> Take(const std::string& route);
 
   const bool use_host_names_;

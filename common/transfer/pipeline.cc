@@ -7,6 +7,17 @@
 #include "common/transfer/packet.h"
 
 namespace howdah::transfer {
+namespace {
+
+void OfferWholeBlock(std::string_view data, const ChunkChecksums& kind, proto::WriteBlockRequest& request) {
+  if (data.empty() || data.size() + kind.SizeFor(data.size()) > Connection::kLargestMessage / 2) return;
+  proto::WriteBlockRequest::WholeBlock& block = *request.mutable_whole_block();
+  block.set_data(data.data(), data.size());
+  block.mutable_checksums()->resize(kind.SizeFor(data.size()));
+  kind.Compute(data, block.mutable_checksums()->data());
+}
+
+}  // namespace
 
 PipelineError::PipelineError(const DataNodeList& nodes, int position, const Error& cause)
     : Error(cause.code(), fmt::format("DataNode {}: {}", AddressOf(nodes[position].id()), cause.what())),
@@ -24,6 +35,7 @@ Pipeline::Pipeline(ConnectionPool& pool, const PipelineOptions& options)
   request.set_most_received(options.most_received);
   request.set_new_stamp(options.new_stamp);
   *request.mutable_checksum() = options.kind.ToMessage();
+  OfferWholeBlock(options.whole_block, options.kind, request);
   try {
     exchange_ = pool.Start(nodes_[0].id(), Operation::kWriteBlock, request,
                            PipelineTimeout(options.timeout, nodes_.size() - 1));

@@ -34,6 +34,8 @@ struct PipelineOptions {
   uint64_t most_received = 0;
   uint64_t new_stamp = 0;
   std::chrono::milliseconds timeout{};
+  // All the bytes of a new block, if they are known. A few go with the request, which saves a round trip.
+  std::string_view whole_block;
 };
 
 // Bytes that start with a chunk or stay within one. They may be none.
@@ -49,6 +51,9 @@ struct Parcel {
 class Pipeline {
  public:
   Pipeline(ConnectionPool& pool, const PipelineOptions& options);
+
+  // If so, the nodes have finalized the options' `whole_block`, and nothing is to be sent.
+  bool is_stored() const { return exchange_.response.is_stored(); }
 
   void Send(const Parcel& parcel);
 

@@ -86,6 +86,7 @@ BlockReceiver::BlockReceiver(TransferContext& context, transfer::Connection& ups
     throw Error(ErrorCode::kInvalidArgument,
                 fmt::format("a pipeline may have {} nodes at most", kLongestPipeline));
   }
+  if (request_.has_whole_block()) CheckWholeBlock();
   // The usual write, of a new block, can replace nothing and costs no call.
   if (!is_ordered && (request_.stage() != Request::CREATE || context.store.MayHaveLost(result.id())))
     context.check_writer(result.id(), user);
@@ -127,28 +128,25 @@ bool BlockReceiver::Run() {
 }
 
 bool BlockReceiver::SetUpPipeline() {
+  // The nodes sync a whole block side by side.
+  std::optional<Error> own_failure;
+  const auto store = [&] {
+    try {
+      if (request_.has_whole_block() && !finalized_ && !own_failure) StoreWholeBlock();
+    } catch (const Error& error) {
+      own_failure = error;
+    }
+  };
   proto::TransferResponse response;
   response.set_status(proto::TRANSFER_OK);
   response.set_first_bad_node("");  // Even on success: Go's client hangs on a response of under 5 bytes.
-  if (!request_.downstream().empty()) {
-    const proto::DataNodeId next = request_.downstream(0).id();
-    request_.mutable_downstream()->DeleteSubrange(0, 1);
-    downstream_timeout_ = transfer::PipelineTimeout(context_.timeout, request_.downstream_size());
-    try {
-      downstream_ =
-          context_.downstream.Start(next, transfer::Operation::kWriteBlock, request_, downstream_timeout_);
-      for (OpenSockets* sockets : {&context_.sockets, &own_sockets_}) {
-        downstream_entries_.emplace_back(*sockets, downstream_->connection->socket());
-      }
-      response.MergeFrom(downstream_->response);
-    } catch (const Error& error) {
-      response.set_status(proto::TRANSFER_ERROR);
-      response.set_message(error.what());
-    }
-    if (response.status() != proto::TRANSFER_OK && response.first_bad_node().empty()) {
-      response.set_first_bad_node(transfer::AddressOf(next));
-    }
+  request_.downstream().empty() ? store() : response.MergeFrom(StartDownstream(store));
+  if (own_failure) {
+    response.set_status(transfer::StatusFor(own_failure->code()));
+    response.set_message(own_failure->what());
+    response.set_first_bad_node("");
   }
+  if (request_.has_whole_block()) response.set_is_stored(response.status() == proto::TRANSFER_OK);
   const bool ready = response.status() == proto::TRANSFER_OK;
   if (!ready) {
     log::Warning(
@@ -159,6 +157,45 @@ bool BlockReceiver::SetUpPipeline() {
   upstream_.QueueMessage(response);
   upstream_.Send();
   return ready;
+}
+
+proto::TransferResponse BlockReceiver::StartDownstream(const std::function<void()>& on_sent) {
+  const proto::DataNodeId next = request_.downstream(0).id();
+  request_.mutable_downstream()->DeleteSubrange(0, 1);
+  downstream_timeout_ = transfer::PipelineTimeout(context_.timeout, request_.downstream_size());
+  proto::TransferResponse response;
+  try {
+    downstream_ = context_.downstream.Start(next, transfer::Operation::kWriteBlock, request_,
+                                            downstream_timeout_, on_sent);
+    for (OpenSockets* sockets : {&context_.sockets, &own_sockets_}) {
+      downstream_entries_.emplace_back(*sockets, downstream_->connection->socket());
+    }
+    response = downstream_->response;
+  } catch (const Error& error) {
+    response.set_status(proto::TRANSFER_ERROR);
+    response.set_message(error.what());
+  }
+  if (response.status() != proto::TRANSFER_OK && response.first_bad_node().empty())
+    response.set_first_bad_node(transfer::AddressOf(next));
+  return response;
+}
+
+void BlockReceiver::CheckWholeBlock() const {
+  const Request::WholeBlock& block = request_.whole_block();
+  if (request_.stage() != Request::CREATE ||
+      block.checksums().size() != wire_kind_.SizeFor(block.data().size())) {
+    throw Error(ErrorCode::kInvalidArgument,
+                "a block that comes with its request must be new, and have a checksum for each chunk");
+  }
+  Verify(0, block.data(), block.checksums());
+}
+
+void BlockReceiver::StoreWholeBlock() {
+  const Request::WholeBlock& block = request_.whole_block();
+  context_.traffic.received_bytes += block.data().size();
+  std::ranges::copy(block.data(), writer_->Room(block.data().size()).begin());
+  writer_->Append(block.data().size(), block.checksums());
+  Finalize(block.data().size());
 }
 
 // A writer may pause for as long as it likes between packets; TCP's keep-alive notices one that has vanished.
@@ -190,7 +227,7 @@ void BlockReceiver::ReceivePacket() {
   upstream_.Read(room);
   context_.traffic.received_bytes += room.size();
   const std::string_view data(room.data(), room.size());
-  Verify(header, data);
+  Verify(header.offset, data, checksums_);
   if (downstream_) Forward(header, data);
 
   if (header.offset == held) {
@@ -220,10 +257,10 @@ void BlockReceiver::Finalize(uint64_t length) {
   finalized_ = true;
 }
 
-void BlockReceiver::Verify(const PacketHeader& header, std::string_view data) const {
-  if (const auto bad = wire_kind_.FindMismatch(data, checksums_.data())) {
+void BlockReceiver::Verify(uint64_t offset, std::string_view data, const std::string& checksums) const {
+  if (const auto bad = wire_kind_.FindMismatch(data, checksums.data())) {
     throw Error(ErrorCode::kCorrupt, fmt::format("the bytes from {} at offset {} do not match their checksum",
-                                                 upstream_.name(), header.offset + *bad));
+                                                 upstream_.name(), offset + *bad));
   }
 }
 

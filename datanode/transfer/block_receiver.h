@@ -29,10 +29,13 @@ class BlockReceiver {
     Extent extent;  // Of the replica after this packet.
   };
 
+  void CheckWholeBlock() const;
   bool SetUpPipeline();
+  proto::TransferResponse StartDownstream(const std::function<void()>& on_sent);
+  void StoreWholeBlock();
   void Finalize(uint64_t length);
   void ReceivePacket();
-  void Verify(const transfer::PacketHeader& header, std::string_view data) const;
+  void Verify(uint64_t offset, std::string_view data, const std::string& checksums) const;
   void Forward(const transfer::PacketHeader& header, std::string_view data);
   void AwaitPacket();
   // Acknowledges what it can without waiting, and at least `count` packets, which must be written.

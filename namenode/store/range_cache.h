@@ -24,7 +24,7 @@ class RangeCache {
  public:
   struct Found {
     std::unique_ptr<CachedRange, Release> range;  // It is not evicted while this holds it.
-    bool is_unfit = false;  // Too large or damaged, so another load would be of no use.
+    bool is_unfit = false;                        // Too large or damaged, so another load would be of no use.
   };
 
   explicit RangeCache(const Database& database);

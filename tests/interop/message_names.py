@@ -66,6 +66,7 @@ COUNTERPARTS = {
 OWN_FILES = {"common/proto/datanode_protocol.proto", "common/proto/token_admin.proto"}
 OWN_MESSAGES = {
     "LocalReplica",
+    "WriteBlockRequest.WholeBlock",
     "Overview",
     "EndangeredBlocks",
     "InspectRequest",

@@ -32,7 +32,8 @@ class Comparison:
                 self.compare(name, f"{counterpart}Proto")
 
     def is_own(self, name: str) -> bool:
-        return self.ours["files"][name] in names.OWN_FILES or name.split(".")[0] in names.OWN_MESSAGES
+        is_listed = not names.OWN_MESSAGES.isdisjoint({name, name.split(".")[0]})
+        return is_listed or self.ours["files"][name] in names.OWN_FILES
 
     def unmatched(self) -> list[str]:
         matched = {name for name, _ in self.pairs}

@@ -96,7 +96,8 @@ class Fleet {
         Heartbeat(nodes_[index]);
       });
     }
-    window_.Run(0, 1, {Mkdirs(Names("/login", 'd'))});  // A connection that has not logged in would be closed.
+    window_.Run(0, 1,
+                {Mkdirs(Names("/login", 'd'))});  // A connection that has not logged in would be closed.
     return nodes_.size();
   }
 

@@ -307,6 +307,42 @@ TEST_CASE_METHOD(PipelineFixture, "a bad packet ends the write with a reason, an
   for (TestDataNode& node : nodes) WaitUntil([&] { return StateOf(node.store, 1) == proto::REPLICA_GONE; });
 }
 
+TEST_CASE_METHOD(PipelineFixture, "a whole block may come with its request") {
+  const std::string bytes(GENERATE(1, 100'000), 'w');
+  proto::WriteBlockRequest request = WriteRequest(1);
+  for (const size_t node : {1, 2}) *request.add_downstream() = nodes[node].info;
+  proto::WriteBlockRequest::WholeBlock& block = *request.mutable_whole_block();
+  block.set_data(bytes);
+  block.mutable_checksums()->resize(peer.kind.SizeFor(bytes.size()));
+  peer.kind.Compute(bytes, block.mutable_checksums()->data());
+  const auto refusal = [&] {
+    const proto::TransferResponse response = peer.Ask(Operation::kWriteBlock, request);
+    CHECK(response.status() != proto::TRANSFER_OK);
+    CHECK_FALSE(response.is_stored());
+    return response;
+  };
+
+  SECTION("and is finalized everywhere by the answer") {
+    CHECK(peer.Ask(Operation::kWriteBlock, request).is_stored());
+    RequireEverywhere(bytes, proto::REPLICA_FINALIZED);
+    CHECK(peer.ReceivePackets(peer.Ask(Operation::kReadBlock, ReadRequest(1, 0, bytes.size()))) == bytes);
+  }
+  SECTION("but not with a node down") {
+    const size_t dead = GENERATE(1, 2);
+    nodes[dead].server.reset();
+    CHECK(refusal().first_bad_node() == nodes[dead].address());
+  }
+  SECTION("but not damaged") {
+    block.mutable_data()->back() = 'x';
+    CHECK_THAT(refusal().message(), Contains("do not match their checksum"));
+    for (TestDataNode& node : nodes) CHECK(StateOf(node.store, 1) == proto::REPLICA_GONE);
+  }
+  SECTION("but not short of checksums") {
+    block.mutable_checksums()->pop_back();
+    CHECK_THAT(refusal().message(), Contains("a checksum for each chunk"));
+  }
+}
+
 TEST_CASE_METHOD(PipelineFixture, "an idle write ends when its block is deleted") {
   SetUp();
   nodes[0].store.Delete(std::vector{DeletionOf(1)});
