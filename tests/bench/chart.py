@@ -1,4 +1,4 @@
-"""The saved figures: a CSV file, and an SVG of the same table with a bar for each ratio.
+"""The saved figures: a CSV file, and an SVG with a bar for each ratio that has a target.
 
 `python -m tests.bench.chart FILE.csv` draws the SVG again, and prints the table in Markdown.
 """
@@ -12,15 +12,17 @@ from pathlib import Path
 from typing import Self
 from xml.sax.saxutils import escape
 
-from tests.bench.results import Line, Results, shown
+from tests.bench.results import Line, Results, quotient, shown
 
-TITLES = ("Row", "Work", "Unit", "Howdah", "Peer", "Ratio", "Target", "Limit")
-# Where each column's text starts or, from "Howdah" on, ends.
-COLUMNS = (8, 40, 440, 570, 635, 690, 745, 805)
+TITLES = ("Row", "Work", "Unit", "Howdah", "Peer", "Ratio", "Target", "Limit", "CPU ratio", "MiB", "Peer's")
 FIRST_NUMBER = 3
 AXIS = (0.1, 1, 10, 100, 1000)
-AXIS_START, DECADE, LINE_HEIGHT = 835, 70, 18
-MET, MISSED, NO_TARGET = "#2166ac", "#d6604d", "#999"
+ROW_START, WORK_START, RATIO_END, AXIS_START, DECADE, LINE_HEIGHT = 8, 36, 450, 470, 100, 16
+MET, MISSED = "#2166ac", "#d6604d"
+
+
+def cell(number: str, suffix: str = "") -> str:
+    return shown(float(number), suffix) if number else ""
 
 
 @dataclass(frozen=True)
@@ -34,29 +36,51 @@ class Figure:
     peer: str
     ratio: str
     target: str
-    limit: str
-    scale: str
+    limit: str = ""
+    cpu_ratio: str = ""
+    peak_mib: str = ""
+    peer_peak_mib: str = ""
+    scale: str = "1"
 
     @classmethod
     def of(cls, line: Line, results: Results, limit: float | None, scale: float) -> Self:
-        ours, theirs = (results.figure(name, line.unit) for name in (line.ours, line.theirs))
-        numbers = (ours, theirs, line.unit.advantage(ours, theirs), limit)
-        howdah, peer, ratio, most = (f"{number:.4g}" if number else "" for number in numbers)
-        return cls(line.row, line.work, line.unit.name, howdah, peer, ratio, line.target, most, f"{scale:g}")
+        def text(number: float | None) -> str:
+            return f"{number:.4g}" if number else ""
+
+        sides = (line.ours, line.theirs)
+        ours, theirs = (results.figure(name, line.unit) for name in sides)
+        our_cpu, their_cpu = (results.cpu(name, line.unit) for name in sides)
+        our_peak, their_peak = map(results.peak_mib, sides)
+        return cls(
+            line.row,
+            line.work,
+            line.unit.name,
+            howdah=text(ours),
+            peer=text(theirs),
+            ratio=text(line.unit.advantage(ours, theirs)),
+            target=line.target,
+            limit=text(limit),
+            cpu_ratio=text(quotient(their_cpu, our_cpu)),
+            peak_mib=text(our_peak),
+            peer_peak_mib=text(their_peak),
+            scale=f"{scale:g}",
+        )
+
+    def title(self) -> str:
+        return self.work if self.scale == "1" else f"{self.work} (scale {self.scale})"
 
     def cells(self) -> list[str]:
-        def number(text: str, suffix: str = "") -> str:
-            return shown(float(text), suffix) if text else ""
+        return [
+            *(self.row, self.title(), self.unit),
+            *(cell(self.howdah), cell(self.peer), cell(self.ratio, "x"), self.target, cell(self.limit)),
+            *(cell(self.cpu_ratio, "x"), cell(self.peak_mib), cell(self.peer_peak_mib)),
+        ]
 
-        work = self.work if self.scale == "1" else f"{self.work} (scale {self.scale})"
-        sides = [number(self.howdah), number(self.peer), number(self.ratio, "x")]
-        return [self.row, work, self.unit, *sides, self.target, number(self.limit)]
-
-    def target_ratio(self) -> float | None:
+    def target_ratio(self) -> float:
         """A target is a ratio, such as "3x", or a time, such as "1 s"."""
         if self.target.endswith("x"):
             return float(self.target[:-1])
-        return float(self.peer) / float(self.target.split()[0]) if self.target and self.peer else None
+        return float(self.peer) / float(self.target.split()[0])
 
 
 def load(file: Path) -> list[Figure]:
@@ -78,28 +102,25 @@ def place_of(ratio: float) -> float:
     return round(AXIS_START + DECADE * math.log10(min(max(ratio, AXIS[0]), AXIS[-1]) / AXIS[0]), 1)
 
 
-def texts(cells: list[str], y: int) -> str:
-    anchors = ["start"] * FIRST_NUMBER + ["end"] * (len(COLUMNS) - FIRST_NUMBER)
-    return "".join(
-        f'<text x="{x}" y="{y}" text-anchor="{anchor}">{escape(cell)}</text>'
-        for x, anchor, cell in zip(COLUMNS, anchors, cells, strict=True)
-        if cell
+def labels(figure: Figure, y: int) -> str:
+    return (
+        f'<text x="{ROW_START}" y="{y}">{figure.row}</text>'
+        f'<text x="{WORK_START}" y="{y}">{escape(figure.title().replace("`", ""))}</text>'
+        f'<text x="{RATIO_END}" y="{y}" text-anchor="end">{cell(figure.ratio, "x")}</text>'
     )
 
 
 def bar(figure: Figure, y: int) -> str:
-    if not figure.ratio:
-        return ""
     ratio, target = float(figure.ratio), figure.target_ratio()
-    colour = NO_TARGET if target is None else MET if ratio >= target else MISSED
-    shape = f'<path d="M{place_of(1)} {y - 4}H{place_of(ratio)}" stroke="{colour}" stroke-width="10"/>'
-    if target is not None:
-        shape += f'<path d="M{place_of(target)} {y - 12}v16" stroke="#000" stroke-width="2"/>'
-    return shape
+    colour = MET if ratio >= target else MISSED
+    return (
+        f'<path d="M{place_of(1)} {y - 4}H{place_of(ratio)}" stroke="{colour}" stroke-width="10"/>'
+        f'<path d="M{place_of(target)} {y - 11}v14" stroke="#000" stroke-width="2"/>'
+    )
 
 
 def draw(file: Path) -> None:
-    figures = load(file)
+    figures = [figure for figure in load(file) if figure.ratio and figure.target]
     bottom = LINE_HEIGHT * (len(figures) + 1) + 6
     width, height = round(place_of(AXIS[-1])) + 30, bottom + LINE_HEIGHT + 6
     parts = [
@@ -107,15 +128,14 @@ def draw(file: Path) -> None:
         ' font-family="sans-serif" font-size="11">',
         "<title>Howdah beside its peers</title>",
         f'<rect width="{width}" height="{height}" fill="#fff"/>',
-        f'<g font-weight="bold">{texts(list(TITLES), LINE_HEIGHT)}</g>',
     ]
     for ratio in AXIS:
         parts.append(f'<path d="M{place_of(ratio)} {LINE_HEIGHT + 4}V{bottom}" stroke="#ccc"/>')
         parts.append(f'<text x="{place_of(ratio)}" y="{LINE_HEIGHT}" text-anchor="middle">{ratio:,g}x</text>')
     for number, figure in enumerate(figures, start=2):
-        parts.append(texts(figure.cells(), number * LINE_HEIGHT) + bar(figure, number * LINE_HEIGHT))
+        parts.append(labels(figure, number * LINE_HEIGHT) + bar(figure, number * LINE_HEIGHT))
     legend = "Over 1x favours Howdah. The mark is the target: blue bars meet it, and red ones miss it."
-    parts += [f'<text x="{COLUMNS[0]}" y="{height - 8}">{legend}</text>', "</svg>"]
+    parts += [f'<text x="{ROW_START}" y="{height - 8}">{legend}</text>', "</svg>"]
     file.with_suffix(".svg").write_text("\n".join(parts) + "\n", encoding="utf-8")
 
 

@@ -93,21 +93,24 @@ class Results:
     def figure(self, name: str, unit: Unit) -> float | None:
         return self._median(name, lambda taken: unit.of(taken.amount, taken.seconds))
 
+    def cpu(self, name: str, unit: Unit) -> float | None:
+        return self._median(name, lambda taken: taken.cpu_seconds / taken.amount * unit.cpu_factor)
+
+    def peak_mib(self, name: str) -> float | None:
+        return self._median(name, lambda taken: taken.peak_bytes / MIB)
+
     def format(self, line: Line) -> str:
         unit = line.unit
-
-        def medians(figure: Callable[[Sample], float]) -> list[float | None]:
-            return [self._median(name, figure) for name in (line.ours, line.theirs)]
-
+        sides = (line.ours, line.theirs)
         ours, theirs, plain = (self.figure(name, unit) for name in (line.ours, line.theirs, line.plain))
-        cpu = medians(lambda taken: taken.cpu_seconds / taken.amount * unit.cpu_factor)
+        cpu = [self.cpu(name, unit) for name in sides]
         cells = [
             *(line.row, line.work, unit.name, shown(ours), shown(theirs)),
             shown(unit.advantage(ours, theirs), "x"),
             line.target,
             *(shown(each, f" {unit.cpu_name}") for each in cpu),
             shown(quotient(cpu[1], cpu[0]), "x"),
-            *map(shown, medians(lambda taken: taken.peak_bytes / MIB)),
+            *(shown(self.peak_mib(name)) for name in sides),
             shown(unit.advantage(ours, plain), "x"),
         ]
         return f"| {' | '.join(cells)} |"

@@ -80,7 +80,7 @@ def test_shapes_growth_and_fleets_run_on_howdah(tmp_path: Path) -> None:
 
 def test_saved_figures_are_merged_and_drawn(tmp_path: Path) -> None:
     def figure(work: str, ratio: str, target: str) -> chart.Figure:
-        return chart.Figure("H1", work, "s", "1", "4", ratio, target, "", "1")
+        return chart.Figure("H1", work, "s", "1", "4", ratio, target)
 
     file = tmp_path / "figures.csv"
     chart.save(file, [figure("a, <b>", "4", "5x"), figure("c", "1", "2 s")])
