@@ -267,7 +267,7 @@ std::vector<MemberStatus> Leader::DescribeMembers() const {
     members.push_back({.name = peer.member->name,
                        .storage_id = peer.voter.storage_id,
                        .is_connected = peer.feed_link != nullptr,
-                       .is_in_sync = std::ranges::count(in_sync_, peer.voter) != 0,
+                       .is_in_sync = std::ranges::count(in_sync_, peer.voter) != 0 && IsResponsive(peer),
                        .is_full = peer.is_full,
                        .synced_index = peer.synced_index,
                        .lag = commit_index_ - std::min(commit_index_, peer.synced_index),

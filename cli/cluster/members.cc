@@ -34,6 +34,12 @@ std::string_view AskState(const Plan& plan, const Node& node) try {
 }
 
 bool AreInSync(const Plan& plan, const Node& active, const std::vector<Node>& members) {
+  // First, as the active counts a member that has just restarted until it tries to reach that one.
+  for (const Node& node : members) {
+    if (Ask<proto::MemberStatus>(plan, node, proto::kAdminProtocol, "getMemberStatus").leader() !=
+        active.name())
+      return false;
+  }
   const auto status = Ask<proto::MemberStatus>(plan, active, proto::kAdminProtocol, "getMemberStatus");
   return std::ranges::all_of(members, [&](const Node& node) {
     const std::string name = node.role == Role::kSecondary ? std::string(ha::kSecondaryName) : node.name();
