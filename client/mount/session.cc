@@ -2,11 +2,14 @@
 
 #include <fmt/core.h>
 #include <linux/fuse.h>
+#include <poll.h>
+#include <sched.h>
 #include <syslog.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <cerrno>
+#include <chrono>
 #include <filesystem>
 #include <system_error>
 
@@ -20,6 +23,8 @@ namespace howdah::mount {
 namespace {
 
 constexpr unsigned kMostThreads = 64;
+constexpr size_t kShortestStreamedPiece = 64 << 10;
+constexpr std::chrono::microseconds kStreamPatience(100);
 // FUSE_DIRECT_IO_ALLOW_MMAP, as a bit of flags2. Kernels before 6.6 ignore it.
 constexpr uint32_t kAllowSharedMaps = 1U << (36 - 32);
 
@@ -83,21 +88,31 @@ fuse_session* NewSession(const Path& top, Mounted& mounted) {
   return session;
 }
 
+// Whether this thread's last reply was a piece of a long read.
+thread_local bool has_streamed = false;
+
+// The next piece is asked for sooner than a thread that has gone to sleep could be woken.
+ssize_t ReadRequest(int device, void* buffer, size_t size, void*) {
+  if (has_streamed) {
+    const auto deadline = std::chrono::steady_clock::now() + kStreamPatience;
+    pollfd request{.fd = device, .events = POLLIN};
+    while (poll(&request, 1, 0) == 0 && std::chrono::steady_clock::now() < deadline) sched_yield();
+    has_streamed = false;
+  }
+  return read(device, buffer, size);
+}
+
 // Files that bypass the page cache can be mapped as shared only if the first reply, to FUSE_INIT, says so.
 // libfuse has no flag for that before 3.16.
-void AllowSharedMaps(fuse_session* session) {
-  fuse_custom_io io{};
-  io.read = [](int device, void* buffer, size_t size, void*) { return read(device, buffer, size); };
-  io.writev = [](int device, iovec* parts, int count, void*) {
-    static std::atomic<bool> has_replied = false;
-    if (!has_replied.exchange(true) && count == 2 && parts[1].iov_len == sizeof(fuse_init_out)) {
-      auto& reply = *static_cast<fuse_init_out*>(parts[1].iov_base);
-      reply.flags |= FUSE_INIT_EXT;
-      reply.flags2 |= kAllowSharedMaps;
-    }
-    return writev(device, parts, count);
-  };
-  fuse_session_custom_io(session, &io, fuse_session_fd(session));
+ssize_t WriteReply(int device, iovec* parts, int count, void*) {
+  static std::atomic<bool> has_replied = false;
+  if (!has_replied.exchange(true) && count == 2 && parts[1].iov_len == sizeof(fuse_init_out)) {
+    auto& reply = *static_cast<fuse_init_out*>(parts[1].iov_base);
+    reply.flags |= FUSE_INIT_EXT;
+    reply.flags2 |= kAllowSharedMaps;
+  }
+  has_streamed = count == 2 && parts[1].iov_len >= kShortestStreamedPiece;
+  return writev(device, parts, count);
 }
 
 // Negative after a failure.
@@ -125,7 +140,8 @@ void RunSession(const Path& top, const Config& config, const std::string& mount_
                     "fuse3",
                     Printable(place)));
   }
-  AllowSharedMaps(session.get());
+  const fuse_custom_io io{.writev = WriteReply, .read = ReadRequest};
+  fuse_session_custom_io(session.get(), &io, fuse_session_fd(session.get()));
   openlog("howdah-mount", LOG_PID | LOG_PERROR, LOG_USER);
   const bool has_failed = fuse_daemonize(in_foreground ? 1 : 0) != 0 || ServeRequests(session.get()) < 0;
   fuse_session_unmount(session.get());
