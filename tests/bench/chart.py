@@ -45,7 +45,7 @@ class Figure:
     @classmethod
     def of(cls, line: Line, results: Results, limit: float | None, scale: float) -> Self:
         def text(number: float | None) -> str:
-            return f"{number:.4g}" if number else ""
+            return f"{float(f'{number:.4g}'):.12g}" if number else ""  # Four digits, and no exponent.
 
         sides = (line.ours, line.theirs)
         ours, theirs = (results.figure(name, line.unit) for name in sides)

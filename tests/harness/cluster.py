@@ -266,4 +266,4 @@ class ClusterFactory:
                 cluster.stop()
         finally:
             cluster.kill()
-            cluster.claims.release()
+            cluster.claims.retire()

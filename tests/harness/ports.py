@@ -2,10 +2,14 @@
 
 import random
 import socket
+import time
+from collections import deque
 from collections.abc import Iterator
 
 BLOCK_PORTS = 32
 BLOCKS = range(10_016, 32_768, BLOCK_PORTS)  # By their first ports.
+# Hadoop's client keeps an idle connection for 10 s, and would fail its first call to a new cluster there.
+REST_SECONDS = 15
 
 
 def _try_to_listen(port: int) -> socket.socket | None:
@@ -38,6 +42,16 @@ class Claims:
     def release(self) -> None:
         while self._held:
             self._held.pop().close()
+
+    def retire(self) -> None:
+        """For a cluster that has ended: its blocks rest until clients have forgotten it."""
+        now = time.monotonic()
+        _RESTING.append((now + REST_SECONDS, self))
+        while _RESTING[0][0] < now:
+            _RESTING.popleft()[1].release()
+
+
+_RESTING: deque[tuple[float, Claims]] = deque()
 
 
 def _free_ports() -> Iterator[int]:
