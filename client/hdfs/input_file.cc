@@ -21,6 +21,21 @@ constexpr uint64_t kWindowBytes = 64 << 10;
 // Each holds two descriptors.
 constexpr size_t kMostOpenReplicas = 32;
 
+// AMD's Zen 3 copies at a fifth of its speed to 1 to 31 bytes further into a page than the source, and that
+// is where malloc puts a large buffer. So the kernel copies to a little further on, and the bytes are moved
+// back.
+size_t ReadIntoCallers(ReplicaReader& reader, uint64_t offset, std::span<char> buffer) {
+  constexpr size_t kPage = 4096;
+  constexpr size_t kGap = 32;
+  const transfer::ChunkChecksums& kind = reader.kind();
+  const size_t ahead = (reinterpret_cast<uintptr_t>(buffer.data()) - offset) % kPage;
+  const bool needs_gap = ahead != 0 && ahead < kGap && buffer.size() >= kGap + kind.chunk_size();
+  const std::span<char> room = buffer.subspan(needs_gap ? kGap : 0);
+  const size_t count = reader.ReadChunks(offset, room.first(kind.RoundDown(room.size())));
+  if (needs_gap) std::memmove(buffer.data(), room.data(), count);
+  return count;
+}
+
 class HdfsInputFile final : public InputFile {
  public:
   HdfsInputFile(Cluster& cluster, Path path)
@@ -113,9 +128,8 @@ class HdfsInputFile final : public InputFile {
   size_t ReadWith(ReplicaReader& reader, const Piece& piece) {
     const transfer::ChunkChecksums& kind = reader.kind();
     const uint64_t start = kind.RoundDown(piece.offset);
-    const uint64_t whole_chunks = kind.RoundDown(piece.buffer.size());
-    const bool is_large = whole_chunks >= kWindowBytes;
-    if (is_large && start == piece.offset) return reader.ReadChunks(start, piece.buffer.first(whole_chunks));
+    const bool is_large = kind.RoundDown(piece.buffer.size()) >= kWindowBytes;
+    if (is_large && start == piece.offset) return ReadIntoCallers(reader, start, piece.buffer);
 
     // A large read needs the window only to get to the start of a chunk.
     const uint64_t wanted = is_large ? 1 : sequential_ ? kWindowBytes : piece.buffer.size();

@@ -167,10 +167,15 @@ TEST_CASE_METHOD(OneFileCluster, "files on DataNodes") {
     for (int step = 0; step < 20; ++step) {
       if (*rc::gen::element(true, false, false))
         offset = *rc::gen::resize(100, rc::gen::inRange<size_t>(0, size + 1));
-      std::string piece(AnySize(), '\0');
-      const std::string_view expected = bytes.substr(offset, piece.size());
-      piece.resize(input->ReadAt(offset, piece));
-      RC_ASSERT(piece == expected);
+      // The route depends on where in a page the bytes are to go.
+      const size_t wanted = AnySize();
+      std::string room(wanted + 4096, '\0');
+      const size_t ahead = *rc::gen::element(0, 1, 16, 31, 32, 4095);
+      const size_t start = (offset + ahead - reinterpret_cast<uintptr_t>(room.data())) % 4096;
+      const std::string_view piece = bytes.substr(offset, wanted);
+      const std::string expected = std::string(room).replace(start, piece.size(), piece);
+      RC_ASSERT(input->ReadAt(offset, std::span(room).subspan(start, wanted)) == piece.size());
+      RC_ASSERT(room == expected);
       offset += piece.size();
     }
   });
