@@ -67,10 +67,11 @@ class Side:
     def measure(self, amount: int, *command: Argument) -> Sample:
         return sample(self.servers, amount, lambda: float(self.client.ask(*command)))
 
-    def clear(self, path: str) -> None:
+    def clear(self, path: str, few: int = 0) -> None:
         """So that no run pays for the one before."""
         self.client.ask("delete", path)
-        wait_until(lambda: self.servers.count_replica_files() == 0, "the replicas to be deleted")
+        # With many small files, HDFS may not have deleted the last within a minute.
+        wait_until(lambda: self.servers.count_replica_files() <= few, "the replicas to be deleted")
         os.sync()
         self.servers.settle()
 
@@ -96,7 +97,7 @@ def small_files(side: Side, settings: Settings) -> Iterator[tuple[str, Sample]]:
     side.connect()
     yield "small", side.measure(count, "create-small", "/small", count)
     side.client.ask("verify-small", "/small", count)
-    side.clear("/small")
+    side.clear("/small", few=count // 50)
 
 
 def first_start(side: Side) -> Iterator[tuple[str, Sample]]:
