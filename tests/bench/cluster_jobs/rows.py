@@ -126,7 +126,8 @@ class Session:
         self.folder = settings.folder / "cluster-jobs"
         shutil.rmtree(self.folder, ignore_errors=True)
         self.folder.mkdir()
-        stack.callback(shutil.rmtree, self.folder)
+        # A killed NodeManager's helper may still be deleting there.
+        stack.callback(shutil.rmtree, self.folder, ignore_errors=True)
         self._settings = settings
         self._stack = stack
         self._engines: dict[str, Engine] = {}
