@@ -74,9 +74,11 @@ size_t RangeCache::Load(std::string_view prefix) {
 }
 
 void RangeCache::LoadIfDue(std::string_view prefix) {
+  const size_t hash = std::hash<std::string_view>()(prefix);
+  const bool is_repeat = missed_[hash % missed_.size()].exchange(hash) == hash;
   if (debt_ > 0) {
     debt_ -= kLookupCost;
-  } else {
+  } else if (is_repeat) {
     debt_ += kSeekCost + static_cast<int64_t>(Load(prefix));
   }
 }

@@ -3,6 +3,7 @@
 // The ranges are kept in that cache, so the two share one budget and whatever is used more stays.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <memory>
 #include <optional>
@@ -32,8 +33,8 @@ class RangeCache {
   Found Find(std::string_view prefix) const;
   // Returns how many keys it has read.
   size_t Load(std::string_view prefix);
-  // For a range that a lookup has just missed. It loads so seldom that, if no range is ever used again,
-  // lookups cost twice as much at worst.
+  // For a range that a lookup has just missed. It loads only one that was missed a short while ago too, and so
+  // seldom that, if no range is ever used again, lookups cost twice as much at worst.
   void LoadIfDue(std::string_view prefix);
 
   // Keeps it true to a change of the database. Returns whether it holds the key's range.
@@ -47,6 +48,7 @@ class RangeCache {
   rocksdb::Cache& cache_;
   uint64_t generation_ = 0;        // Part of each key in cache_.
   std::atomic<int64_t> debt_ = 0;  // In keys that loads have read and lookups are still to pay for.
+  std::array<std::atomic<size_t>, 1024> missed_{};  // The hashes of recent prefixes.
 };
 
 }  // namespace howdah::namenode
