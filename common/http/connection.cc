@@ -4,8 +4,10 @@
 #include <fmt/core.h>
 #include <poll.h>
 
+#include <array>
 #include <boost/beast/http/basic_parser.hpp>
 #include <boost/beast/http/status.hpp>
+#include <climits>
 #include <cstring>
 
 #include "common/auth/socket_owner.h"
@@ -22,7 +24,6 @@ using std::chrono::steady_clock;
 
 constexpr size_t kFirstBufferBytes = 4 << 10;
 constexpr size_t kBodyBufferBytes = 256 << 10;
-constexpr size_t kSurelyBufferedBytes = 4 << 10;
 constexpr auto kLingerTime = 30s;
 constexpr std::string_view kPlainText = "text/plain; charset=utf-8";
 constexpr std::string_view kGuardFields =
@@ -107,9 +108,7 @@ std::string HeaderOf(const Response& response, const Fields& added, std::optiona
 class Connection final : public Exchange {
  public:
   Connection(const Socket& socket, const Limits& limits, const OnBusy& on_busy)
-      : socket_(socket), limits_(limits), on_busy_(on_busy), peer_host_(socket.PeerAddress().host) {
-    socket_.SetTimeout(limits.body_idle_time);
-  }
+      : socket_(socket), limits_(limits), on_busy_(on_busy), peer_host_(socket.PeerAddress().host) {}
 
   void Serve(const Handler& handler) {
     do {
@@ -148,6 +147,7 @@ class Connection final : public Exchange {
 
   std::string_view ReadBody() override {
     if (!parser_->is_done() && !std::exchange(progress_.has_asked_for_body, true)) {
+      UseTimeout(limits_.body_idle_time);
       if (LowerCase(request().Field("expect")) == "100-continue" && !parser_->is_version_1_0)
         socket_.Write("HTTP/1.1 100 Continue\r\n\r\n");
       buffer_.resize(std::max(buffer_.size(), kBodyBufferBytes));
@@ -168,13 +168,15 @@ class Connection final : public Exchange {
     const std::string header = Open(response, body.size());
     progress_.bytes_left = 0;
     // A peer that does not read must give way to others. One that does gets the answer to what has been done.
-    pollfd room{.fd = socket_.descriptor(), .events = POLLOUT};
-    if (body.size() > kSurelyBufferedBytes || poll(&room, 1, 0) != 1) on_busy_(false);
-    socket_.Write({header, wants_body() ? body : ""});
+    socket_.Write(std::array<std::string_view, 2>{header, wants_body() ? body : ""}, [this] {
+      on_busy_(false);
+      AwaitRoom();
+    });
     on_busy_(false);
   }
 
   void Begin(const Response& response, std::optional<uint64_t> length) override {
+    UseTimeout(limits_.body_idle_time);
     socket_.Write(Open(response, length));
   }
 
@@ -207,9 +209,23 @@ class Connection final : public Exchange {
     return patience > 0ms && socket_.WaitReadable(patience);
   }
 
+  void AwaitRoom() const {
+    pollfd room{.fd = socket_.descriptor(), .events = POLLOUT};
+    const auto patience = std::min<int64_t>(limits_.body_idle_time.count(), INT_MAX);
+    if (poll(&room, 1, static_cast<int>(patience)) != 0) return;
+    throw Error(ErrorCode::kUnavailable, socket_.name() + " does not read the response");
+  }
+
+  void UseTimeout(std::chrono::milliseconds timeout) {
+    if (std::exchange(timeout_, timeout) != timeout) socket_.SetTimeout(timeout);
+  }
+
   // False if the peer leaves, or takes too long.
   bool ReadHeader() {
     const auto deadline = steady_clock::now() + limits_.idle_time;
+    UseTimeout(limits_.idle_time);
+    // Most headers take one system call. Under TLS one read may be many, each with the whole timeout.
+    if (start_ == end_ && !socket_.has_layer() && !ReceiveUnlessReset()) return false;
     while (!parser_->is_header_done()) {
       if (!Parse() && !(AwaitInput(deadline) && ReceiveUnlessReset())) return false;
     }
@@ -278,6 +294,7 @@ class Connection final : public Exchange {
   const OnBusy& on_busy_;
   const std::string peer_host_;
   std::optional<std::string> peer_user_;
+  std::chrono::milliseconds timeout_{};  // The socket's.
 
   std::string buffer_;
   size_t start_ = 0;  // Of what has arrived and is not yet parsed.

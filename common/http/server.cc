@@ -90,6 +90,10 @@ uint16_t Server::http_port() const {
 
 void Server::Accept(const Listener& listener, const tls::Identity* identity) {
   pthread_setname_np(pthread_self(), "http");
+  // The connections' threads inherit this. On a busy core they then wait for their turn, in place of a switch
+  // for each request.
+  const sched_param priority{};
+  pthread_setschedparam(pthread_self(), SCHED_BATCH, &priority);
   while (std::optional<Socket> socket = listener.Accept()) {
     std::unique_ptr<Seats::Seat> seat = seats_.Take(socket->descriptor(), HostOf(*socket));
     if (!seat) {
