@@ -7,7 +7,7 @@ import random
 from collections.abc import Callable, Iterator
 
 from tests.bench.cluster_jobs.engines import CORES, Engine
-from tests.bench.cluster_jobs.rows import SECURED, Case, Session, run_case, sample
+from tests.bench.cluster_jobs.rows import ENCRYPTING, SECURED, Case, Session, run_case, sample
 from tests.bench.metadata import scaled
 from tests.bench.network import keep_to_loopback
 from tests.bench.processes import Process
@@ -62,11 +62,13 @@ def line(row: str, work: str, unit: Unit, plain: str) -> Line:
     return Line(row, work, unit, f"Howdah {work}", f"Hadoop {work}", "1x", f"Howdah {plain}")
 
 
-def secured_line(work: str, unit: Unit, name: str = "") -> Line:
-    name = name or work
-    return Line(
-        "U5", f"HA and TLS: {work}", unit, f"{SECURED} {name}", f"Hadoop {name}", "1x", f"Howdah {name}"
-    )
+def secured_line(work: str, unit: Unit, name: str, peer: str, target: str = "") -> Line:
+    return Line("U5", f"HA and TLS: {work}", unit, f"{SECURED} {name}", f"{peer} {name}", target, f"Howdah {name}")
+
+
+def secured_transfers(work: str) -> Iterator[Line]:
+    yield secured_line(f"{work}; {ENCRYPTING}", MEGABYTES, work, ENCRYPTING, "1x")
+    yield secured_line(f"{work}; HDFS in plain text", MEGABYTES, work, "Hadoop")
 
 
 LINES = [
@@ -77,10 +79,8 @@ LINES = [
     ),
     line("U4", "One reader", MEGABYTES, "One reader"),
     line("U4", "64 readers", MEGABYTES, "One reader"),
-    secured_line("Random keys", SECONDS, "U1 Random keys"),
-    secured_line("One writer", MEGABYTES),
-    secured_line("One reader", MEGABYTES),
-    secured_line("64 readers", MEGABYTES),
+    secured_line("Random keys", SECONDS, "U1 Random keys", "Hadoop", "1x"),
+    *(each for work in ("One writer", "One reader", "64 readers") for each in secured_transfers(work)),
 ]
 
 
@@ -140,13 +140,14 @@ def run_rows(lines: list[Line], settings: Settings, results: Results) -> None:
                 run_case(case, settings, session, results)
         if "U5" in rows:
             run_case(SECURED_CASE, settings, session, results)
-            sides.append(SECURED)
+            sides += [SECURED] if settings.alone else [SECURED, ENCRYPTING]
         if rows & {"U4", "U5"}:
             pattern = session.folder / "pattern"
             pattern.write_bytes(random.Random(settings.seed).randbytes(PATTERN_BYTES))
             clients = {}
             for number, side in enumerate(sides):
-                command = java("ClientDriver") if side == "Hadoop" else [BUILD / "tests/bench_client"]
+                is_ours = side in ("Howdah", SECURED)
+                command = [BUILD / "tests/bench_client"] if is_ours else java("ClientDriver")
                 log = session.folder / f"client{number}.log"
                 clients[side] = stack.enter_context(Process([*command, pattern], log))
             in_turn(sides, lambda side: transfers(session.engine(side), clients[side], settings))

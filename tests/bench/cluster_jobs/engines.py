@@ -134,11 +134,31 @@ def yarn_class_path() -> list[str]:
     return [str(classes), jars]
 
 
-def start_hdfs(folder: Path, stack: contextlib.ExitStack) -> Hdfs:
+def start_hdfs(folder: Path, settings: dict[str, str], stack: contextlib.ExitStack) -> Hdfs:
     """One DataNode is all that a replication of 1 needs, and leaves the jobs the most memory and CPU."""
-    hdfs = stack.enter_context(Hdfs(folder / "hdfs", {"dfs.replication": "1"}))
+    hdfs = stack.enter_context(Hdfs(folder, {"dfs.replication": "1"} | settings))
     hdfs.start_new(datanodes=1)
     return hdfs
+
+
+class EncryptingHdfs(Engine):
+    """Files alone, with the fastest cipher that HDFS has for their transfer."""
+
+    def __init__(self, folder: Path, stack: contextlib.ExitStack) -> None:
+        settings = {
+            "dfs.block.access.token.enable": "true",
+            "dfs.encrypt.data.transfer": "true",
+            "dfs.encrypt.data.transfer.cipher.suites": "AES/CTR/NoPadding",
+        }
+        self._hdfs = start_hdfs(folder / "encrypting", settings, stack)
+        self.conf = self._hdfs.conf
+        self.namenode = self._hdfs.address
+
+    def run(self, job: Job) -> None:
+        raise ValueError(f"there is no YARN here to run {job.example}")
+
+    def pids(self) -> list[int]:
+        return [daemon.pid for daemon in self._hdfs.daemons()]
 
 
 class HadoopEngine(Engine):

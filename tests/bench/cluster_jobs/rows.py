@@ -11,7 +11,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tests.bench import jobs
-from tests.bench.cluster_jobs.engines import Engine, HadoopEngine, HowdahEngine, Job, SparkEngine, start_hdfs
+from tests.bench.cluster_jobs.engines import (
+    EncryptingHdfs,
+    Engine,
+    HadoopEngine,
+    HowdahEngine,
+    Job,
+    SparkEngine,
+    start_hdfs,
+)
 from tests.bench.measure import tree_memory
 from tests.bench.network import keep_to_loopback
 from tests.bench.results import SECONDS, Line, Results, Sample
@@ -35,6 +43,7 @@ VARIANTS = {
     },
 }
 SECURED = "Howdah with HA and TLS"
+ENCRYPTING = "HDFS encrypting"
 SMALL_JOB = {"mapreduce.job.reduces": "1"}
 SMALL_SORT_BUFFER = {"mapreduce.task.io.sort.mb": "1"}
 
@@ -135,7 +144,7 @@ class Session:
 
     @functools.cached_property
     def _hdfs(self) -> Hdfs:
-        return start_hdfs(self.folder, self._stack)
+        return start_hdfs(self.folder / "hdfs", {}, self._stack)
 
     def engine(self, side: str) -> Engine:
         name = "Hadoop" if side in VARIANTS else side
@@ -145,6 +154,8 @@ class Session:
                 self._engines[name] = HowdahEngine(
                     self.folder, self._settings.howdah, self._stack, secured=secured
                 )
+            elif name == ENCRYPTING:
+                self._engines[name] = EncryptingHdfs(self.folder, self._stack)
             else:
                 kind = SparkEngine if name == "Spark" else HadoopEngine
                 self._engines[name] = kind(self.folder, self._hdfs, self._stack)
