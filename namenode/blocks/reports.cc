@@ -61,7 +61,7 @@ void Confirm(Operation& operation, StoredBlock block, const proto::ReplicaReport
   block.record.set_state(record::Block::COMPLETE);
   SaveBlock(operation, block);
   const std::string key = keys::Of(Table::kOpenFile, block.record.file_id());
-  if (auto file = operation.transaction.Load<record::OpenFile>(key)) {
+  if (auto file = operation.transaction.Load<record::OpenFile>(key, Transaction::AlwaysHot)) {
     auto& ids = *file->mutable_committed_blocks();
     ids.erase(std::remove(ids.begin(), ids.end(), block.id), ids.end());
     operation.transaction.Save(key, *file);

@@ -65,7 +65,8 @@ bool IsEmptyAndOpen(const std::optional<StoredBlock>& block) {
 
 // Whether an earlier attempt at this call has closed the file.
 bool IsAlreadyClosed(Operation& operation, const proto::CompleteRequest& request) {
-  if (operation.transaction.Get(keys::Of(Table::kOpenFile, request.file_id()))) return false;
+  if (operation.transaction.View(keys::Of(Table::kOpenFile, request.file_id()), Transaction::AlwaysHot))
+    return false;
   const Walk walk = Follow(operation, request.path(), Intent::kProbe);
   if (!walk.exists() || walk.target().is_folder()) return false;
   const record::Inode& inode = walk.target().inode;

@@ -63,15 +63,22 @@ std::optional<record::Place> PlaceOfFolder(Operation& operation, uint64_t id) {
   return operation.transaction.Load<record::Place>(keys::Of(Table::kFolder, id), Transaction::AlwaysHot);
 }
 
-void SavePlace(Operation& operation, const Entry& entry) {
+record::Place PlaceOf(const Entry& entry) {
   record::Place place;
   place.set_parent_id(entry.parent_id);
   place.set_name(entry.name);
-  operation.transaction.Save(keys::Of(entry.is_folder() ? Table::kFolder : Table::kFile, entry.id()), place);
-  if (!entry.inode.being_written()) return;
+  return place;
+}
+
+void SavePlace(Operation& operation, const Entry& entry) {
+  operation.transaction.Save(keys::Of(entry.is_folder() ? Table::kFolder : Table::kFile, entry.id()),
+                             PlaceOf(entry));
+}
+
+void MoveLease(Operation& operation, const Entry& entry) {
   const std::string key = keys::Of(Table::kOpenFile, entry.id());
-  record::OpenFile file = operation.transaction.Load<record::OpenFile>(key).value();
-  *file.mutable_place() = std::move(place);
+  record::OpenFile file = operation.transaction.Load<record::OpenFile>(key, Transaction::AlwaysHot).value();
+  *file.mutable_place() = PlaceOf(entry);
   operation.transaction.Save(key, file);
 }
 
@@ -245,6 +252,7 @@ void Relink(Operation& operation, const Entry& from, Entry entry, const Entry& t
   entry.name = name;
   SaveEntry(operation, entry);
   SavePlace(operation, entry);
+  if (entry.inode.being_written()) MoveLease(operation, entry);
   const bool stays = from.id() == to.id();
   CountChild(operation, from, stays ? 0 : -1);
   if (!stays) CountChild(operation, to, +1);
