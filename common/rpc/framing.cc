@@ -30,17 +30,6 @@ void AppendMessage(std::string& output, const Message& message) {
   message.SerializeWithCachedSizesToArray(reinterpret_cast<uint8_t*>(output.data() + output.size() - size));
 }
 
-std::optional<uint64_t> TakeVarint(std::string_view& input) {
-  uint64_t number = 0;
-  for (int shift = 0; shift < 64 && !input.empty(); shift += 7) {
-    const auto byte = static_cast<uint8_t>(input.front());
-    input.remove_prefix(1);
-    number |= uint64_t{byte & 0x7fU} << shift;
-    if (byte < 0x80) return number;
-  }
-  return std::nullopt;
-}
-
 std::optional<std::string_view> TakeDelimited(std::string_view& input) {
   const auto size = TakeVarint(input);
   if (!size || *size > input.size()) return std::nullopt;

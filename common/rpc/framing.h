@@ -3,6 +3,7 @@
 
 #include <google/protobuf/message_lite.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -46,7 +47,17 @@ void AppendMessage(std::string& output, const Message& message);
 inline uint64_t BytesTag(int field_number) { return static_cast<uint64_t>(field_number) << 3 | 2; }
 
 // These remove what they read from `input`. They fail if it is malformed or ends too soon.
-std::optional<uint64_t> TakeVarint(std::string_view& input);
+[[gnu::always_inline]] inline std::optional<uint64_t> TakeVarint(std::string_view& input) {
+  uint64_t number = 0;
+  for (size_t i = 0; i < std::min<size_t>(input.size(), 10); ++i) {
+    const auto byte = static_cast<uint8_t>(input[i]);
+    number |= uint64_t{byte & 0x7fU} << 7 * i;
+    if (byte >= 0x80) continue;
+    input.remove_prefix(i + 1);
+    return number;
+  }
+  return std::nullopt;
+}
 std::optional<std::string_view> TakeDelimited(std::string_view& input);
 bool TakeMessage(std::string_view& input, Message& message);
 

@@ -21,14 +21,7 @@ using Status = proto::FileStatus;
 }
 
 [[gnu::always_inline]] inline uint64_t TakeNumber(std::string_view& bytes) {
-  uint64_t number = 0;
-  for (size_t i = 0; i < std::min<size_t>(bytes.size(), 10); ++i) {
-    const auto byte = static_cast<uint8_t>(bytes[i]);
-    number |= uint64_t{byte & 0x7fU} << 7 * i;
-    if (byte >= 0x80) continue;
-    bytes.remove_prefix(i + 1);
-    return number;
-  }
+  if (const auto number = rpc::TakeVarint(bytes)) return *number;
   ThrowMalformed();
 }
 

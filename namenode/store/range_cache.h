@@ -33,8 +33,8 @@ class RangeCache {
   Found Find(std::string_view prefix) const;
   // Returns how many keys it has read.
   size_t Load(std::string_view prefix);
-  // For a range that a lookup has just missed. It loads only one that was missed a short while ago too, and so
-  // seldom that, if no range is ever used again, lookups cost twice as much at worst.
+  // For a range that a lookup has just missed. It loads only one that was missed a short while ago too, and
+  // so seldom that, if no range is ever used again, lookups cost twice as much at worst.
   void LoadIfDue(std::string_view prefix);
 
   // Keeps it true to a change of the database. Returns whether it holds the key's range.

@@ -84,7 +84,8 @@ TEST_CASE_METHOD(CachedDatabase, "a range that outgrows the room in the cache is
   CHECK_FALSE(ranges.Find(folder).range);
 }
 
-TEST_CASE_METHOD(CachedDatabase, "lookups that never come back load no range, and those that seldom do, few") {
+TEST_CASE_METHOD(CachedDatabase,
+                 "lookups that never come back load no range, and those that seldom do, few") {
   const auto [misses, least, most] = GENERATE(std::tuple(1, 0, 0), std::tuple(2, 200, 500));
   int loaded = 0;
   for (uint64_t id = 0; id < 1000; ++id) {
