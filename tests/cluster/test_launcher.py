@@ -24,9 +24,8 @@ def refusal(verb: str, cluster: Cluster, *arguments: Argument) -> str:
 
 
 def processes_of(cluster: Cluster) -> list[str]:
-    return run(
-        "grep", "-lsF", "-f-", *Path("/proc").glob("[0-9]*/cmdline"), stdin=bytes(cluster.conf), check=False
-    ).text.split()
+    commands = [process / "cmdline" for process in Path("/proc").glob("[0-9]*")]
+    return run("grep", "-lsF", "-f-", *commands, stdin=bytes(cluster.conf), check=False).text.split()
 
 
 def test_a_new_cluster_is_ready_and_reports_itself(cluster: Cluster) -> None:

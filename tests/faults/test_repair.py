@@ -82,9 +82,10 @@ def test_a_repair_on_a_full_disk_links_the_checkpoint(new_cluster: ClusterFactor
     member.symlink_to(shutil.move(member, disk.folder))
     damaged = spoil_store(member)
     disk.fill()
+    crash_at(cluster, "store-replaced")  # Once the store is open, a compaction may replace the links.
+    assert largest(member.glob("store/*.sst")).stat().st_nlink > 1
     cluster.start(NAMENODE)
     assert len(cluster.names_in("/")) >= 20
-    assert largest(member.glob("store/*.sst")).stat().st_nlink > 1
     assert files_in(member / "store.damaged") == damaged
 
 

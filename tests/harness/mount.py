@@ -31,11 +31,11 @@ class Mount:
 
 
 def process_of(point: Path) -> int:
-    for command in Path("/proc").glob("[0-9]*/cmdline"):
+    for process in Path("/proc").glob("[0-9]*"):
         with contextlib.suppress(OSError):
-            words = command.read_bytes().split(b"\0")
+            words = (process / "cmdline").read_bytes().split(b"\0")
             if words[0].endswith(b"/howdah/mount") and bytes(point) in words:
-                return int(command.parent.name)
+                return int(process.name)
     raise AssertionError(f"no process serves {point}")
 
 
