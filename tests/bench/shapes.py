@@ -63,7 +63,9 @@ def line(row: str, work: str, unit: Unit, plain: str) -> Line:
 
 
 def secured_line(work: str, unit: Unit, name: str, peer: str, target: str = "") -> Line:
-    return Line("U5", f"HA and TLS: {work}", unit, f"{SECURED} {name}", f"{peer} {name}", target, f"Howdah {name}")
+    return Line(
+        "U5", f"HA and TLS: {work}", unit, f"{SECURED} {name}", f"{peer} {name}", target, f"Howdah {name}"
+    )
 
 
 def secured_transfers(work: str) -> Iterator[Line]:
