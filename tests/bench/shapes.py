@@ -20,6 +20,7 @@ from tests.harness.programs import BUILD, Argument, run
 
 LINES_OF_TEXT = 2_560_000
 FILE_BYTES = 128_000_000
+LISTINGS = 40  # Of each folder. One pass is over too soon to be timed.
 READERS = 64
 NAMES = 50_000
 DEPTHS = {"3 levels": 3, "64 levels": 64}
@@ -86,23 +87,24 @@ LINES = [
 ]
 
 
-def timed(engine: Engine, amount: int, work: Callable[[], str]) -> Sample:
+def timed(engine: Engine, amount: int, work: Callable[[], str], passes: int = 1) -> Sample:
     """`work` answers with its own seconds, which leave out the start of a process."""
     answers: list[str] = []
-    taken = sample(engine, lambda: answers.append(work()))
-    return dataclasses.replace(taken, amount=amount, seconds=float(answers[0].split()[0]))
+    taken = sample(engine, lambda: answers.extend(work() for _ in range(passes)))
+    seconds = sum(float(answer.split()[0]) for answer in answers)
+    return dataclasses.replace(taken, amount=amount * passes, seconds=seconds)
 
 
 def deep_paths(engine: Engine, settings: Settings) -> Iterator[tuple[str, Sample]]:
     count = scaled(NAMES, settings)
 
-    def load(amount: int, *arguments: Argument) -> Sample:
-        return timed(engine, amount, lambda: run(LOAD, engine.namenode, *arguments, timeout=600).text)
+    def load(amount: int, *arguments: Argument, passes: int = 1) -> Sample:
+        return timed(engine, amount, lambda: run(LOAD, engine.namenode, *arguments, timeout=600).text, passes)
 
     for depth, levels in DEPTHS.items():
         folder = "/deep" + "/level" * (levels - 3)  # The generator adds a folder and the name.
         yield f"Creations at {depth}", load(count, "create", folder, count)
-        yield f"Listings at {depth}", load(count // 100, "expect", folder, count, "f")
+        yield f"Listings at {depth}", load(count // 100, "expect", folder, count, "f", passes=LISTINGS)
         engine.dfs("-rm", "-r", "-skipTrash", "/deep")
 
 
